@@ -1,0 +1,1 @@
+"""Every feature that users wait for, timed beside its peer. Run with `make bench`."""

@@ -1,0 +1,27 @@
+"""Action recognition that keeps working on cameras it was never trained on."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command starts fast and the layer needs no Lightning.
+_HOMES = {
+    "SparseDenseClassifier": "viewaug.rgbd.classifier",
+    "UserError": "viewaug.errors",
+    "VirtualView": "viewaug.geometry.virtual_view",
+    "load": "viewaug.inference.recognizer",
+    "read_video": "viewaug.video.tensor",
+    "rotate_view": "viewaug.geometry.rotate",
+    "x3d": "viewaug.models.x3d",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'viewaug' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

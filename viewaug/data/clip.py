@@ -1,0 +1,34 @@
+"""The one record that every dataset is read into."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Intrinsics(NamedTuple):
+    """A pinhole camera, in pixels of the full upright frame. The first pixel's centre is (0, 0)."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """One labelled action, seen by one camera."""
+
+    video: Path
+    """A video file or a folder of frames."""
+    label: str
+    view: str
+    subject: str = ""
+    """Empty when unknown."""
+    start: float | None = None
+    """Seconds into `video`; None is its beginning."""
+    end: float | None = None
+    depth: Path | None = None
+    """Sensor depth over the same time as `video`: a file or a folder of frames."""
+    depth_registered: bool = False
+    """Whether `depth` shows the same scene point as `video` at each pixel."""
+    intrinsics: Intrinsics | None = None

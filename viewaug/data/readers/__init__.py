@@ -1,0 +1,1 @@
+"""One module per dataset. Nothing else knows a dataset's layout."""

@@ -1,0 +1,1 @@
+"""Scores per camera, and the tables, plots and reports that show them."""

@@ -1,0 +1,1 @@
+"""Cameras, point clouds, splatting and the virtual view."""

@@ -1,0 +1,1 @@
+"""A trained run at work: predictions, timelines and export."""

@@ -1,0 +1,1 @@
+"""What pretrained models see in a frame: depth and people."""

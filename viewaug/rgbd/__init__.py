@@ -1,0 +1,1 @@
+"""Liu's RGB-D method: both feature streams, their fusion and the classifier."""

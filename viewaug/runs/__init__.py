@@ -1,0 +1,1 @@
+"""The run folder: its format, writing it, and loading it safely."""

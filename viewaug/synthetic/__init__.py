@@ -1,0 +1,1 @@
+"""Motion and a renderer: any action from any camera."""
