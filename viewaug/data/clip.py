@@ -1,6 +1,6 @@
 """The one record that every dataset is read into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,3 +32,8 @@ class Clip:
     depth_registered: bool = False
     """Whether `depth` shows the same scene point as `video` at each pixel."""
     intrinsics: Intrinsics | None = None
+    origin: str = field(default="", compare=False, repr=False)
+    """Where the user listed the clip, such as "row 12", for messages."""
+
+    def __str__(self) -> str:
+        return f"{self.origin}: {self.video}" if self.origin else str(self.video)

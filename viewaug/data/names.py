@@ -1,0 +1,28 @@
+"""Ordering and listing the names of cameras, subjects, classes and files."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """A sort key that puts 2 before 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, 2 before 10."""
+    return sorted(set(names), key=natural_key)
+
+
+def listed(names: Iterable[str], limit: int = 24) -> str:
+    """The distinct names as a phrase, cut short where there are many."""
+    ordered = in_order(names)
+    more = f" and {len(ordered) - limit} more" if len(ordered) > limit else ""
+    return ", ".join(ordered[:limit]) + more
+
+
+def bulleted(items: Sequence[object], limit: int | None = None) -> str:
+    """One indented line per item, to follow a sentence."""
+    lines = [f"\n  {item}" for item in items[:limit]]
+    more = f"\n  and {len(items) - len(lines):,} more" if len(items) > len(lines) else ""
+    return "".join(lines) + more
