@@ -1,0 +1,110 @@
+"""Sensor depth, from a folder of images, a video, or a NumPy or MATLAB array."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+
+from viewaug.errors import UserError
+from viewaug.video.container import open_video
+from viewaug.video.folder import (
+    check_same_size,
+    frame_files,
+    is_frame_folder,
+    open_image,
+    probe_folder,
+)
+from viewaug.video.info import DEFAULT_FPS, VideoInfo, check_frame_size, time_grid
+
+ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
+
+DepthReader = Callable[[list[float]], Iterator[np.ndarray]]
+"""From ascending times in seconds to the float32 (H,W) map at each."""
+
+
+def probe_depth(path: str | Path) -> VideoInfo:
+    with open_depth(Path(path)) as (info, _):
+        return info
+
+
+def iter_depth(
+    path: str | Path, start: float | None = None, end: float | None = None
+) -> Iterator[np.ndarray]:
+    """Yield float32 (H,W) maps in the units they were stored in. Zero means missing."""
+    path = Path(path)
+    with open_depth(path) as (info, read):
+        yield from read(time_grid(path, info, start, end, None).times())
+
+
+@contextmanager
+def open_depth(path: Path) -> Iterator[tuple[VideoInfo, DepthReader]]:
+    if is_frame_folder(path):
+        files = frame_files(path)
+        info = probe_folder(files)
+        yield info, lambda times: (_from_image(files[info.frame_at(t)], info) for t in times)
+    elif path.suffix.lower() in ARRAY_SUFFIXES:
+        maps = _load_array(path)
+        count, height, width = maps.shape
+        check_frame_size(path, width, height)
+        info = VideoInfo(width, height, DEFAULT_FPS, count / DEFAULT_FPS)
+        yield info, lambda times: (_as_depth(maps[info.frame_at(t)]) for t in times)
+    else:
+        with open_video(path) as video:
+            turns = video.quarter_turns
+            yield video.info, lambda times: (_from_frame(f, turns) for f in video.frames_at(times))
+
+
+def _as_depth(values: np.ndarray) -> np.ndarray:
+    depth = np.array(values, np.float32, order="C")
+    if values.dtype.kind != "u":
+        depth[~(np.isfinite(depth) & (depth > 0))] = 0
+    return depth
+
+
+def _from_image(file: Path, info: VideoInfo) -> np.ndarray:
+    with open_image(file) as image:
+        check_same_size(file, image, info)
+        return _as_depth(np.asarray(image.convert("F")))
+
+
+def _from_frame(frame: av.VideoFrame, quarter_turns: int) -> np.ndarray:
+    deep = frame.format.components[0].bits > 8
+    grey = frame.to_ndarray(format="gray16le" if deep else "gray")
+    return _as_depth(np.rot90(grey, quarter_turns))
+
+
+def _load_array(path: Path) -> np.ndarray:
+    """The file's one stack of maps, (T,H,W). MATLAB files hold it as (H,W,T)."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".npy":
+            arrays = [np.load(path, mmap_mode="r")]
+        elif suffix == ".npz":
+            with np.load(path) as archive:
+                arrays = list(archive.values())
+        else:
+            arrays = _matlab_arrays(path)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise UserError(f"Cannot read depth from {path}: {error}. Copy it again.") from error
+    stacks = [a for a in arrays if a.ndim == 3 and a.size and a.dtype.kind in "uif"]
+    if len(stacks) != 1:
+        raise UserError(
+            f"{path} holds {len(stacks)} three-dimensional arrays of numbers. Save exactly one: "
+            "frames, height, width for NumPy, or height, width, frames for MATLAB."
+        )
+    return np.moveaxis(stacks[0], 2, 0) if suffix == ".mat" else stacks[0]
+
+
+def _matlab_arrays(path: Path) -> list[np.ndarray]:
+    from scipy.io import matlab  # Slow to import, and seldom needed.
+
+    try:
+        return [a for a in matlab.loadmat(path).values() if isinstance(a, np.ndarray)]
+    except (matlab.MatReadError, IndexError, TypeError) as error:
+        raise ValueError(error) from error
+    except NotImplementedError as error:
+        raise ValueError("it is in MATLAB's 7.3 format, and must be saved with -v7") from error

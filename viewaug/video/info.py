@@ -1,0 +1,70 @@
+"""What is known of a video before decoding it, and the even grid of times on which it is read."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from viewaug.errors import UserError
+
+MAX_SIDE = 8192
+"""The longest side of a frame that is accepted, in pixels. 8K video fits."""
+
+DEFAULT_FPS = 30.0
+"""The rate of frame folders and arrays, which state none."""
+
+SLACK = 0.45
+"""How late, in frames, a frame may be and still count as on time. Containers round timestamps."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """The times `start + i / fps` for `i` below `count`, in seconds from the first frame."""
+
+    start: float
+    fps: float
+    count: int
+
+    def times(self) -> list[float]:
+        return [self.start + i / self.fps for i in range(self.count)]
+
+
+@dataclass(frozen=True, slots=True)
+class VideoInfo:
+    """An upright video: pixels, frames a second, and seconds."""
+
+    width: int
+    height: int
+    fps: float
+    duration: float
+
+    def size(self, short_side: int | None) -> tuple[int, int]:
+        """Width and height when shrunk to `short_side`. Nothing is ever enlarged."""
+        scale = min(1.0, short_side / min(self.width, self.height)) if short_side else 1.0
+        return round(self.width * scale), round(self.height * scale)
+
+    def frame_at(self, time: float) -> int:
+        """The number of the frame shown at `time`, were the rate constant."""
+        return min(int(time * self.fps + SLACK), round(self.duration * self.fps) - 1)
+
+
+def time_grid(
+    path: Path, info: VideoInfo, start: float | None, end: float | None, max_fps: float | None
+) -> Grid:
+    """The grid over a segment, at the video's own rate or `max_fps`, whichever is lower."""
+    start = start or 0.0
+    stop = info.duration if end is None else min(end, info.duration)
+    if not 0 <= start < stop:
+        raise UserError(
+            f"{path} lasts {info.duration:.2f} s and has no frames from {start:g} s to "
+            f"{'its end' if end is None else f'{end:g} s'}. Correct the start and end."
+        )
+    fps = min(info.fps, max_fps or math.inf)
+    return Grid(start, fps, max(1, math.ceil((stop - start) * fps - SLACK)))
+
+
+def check_frame_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise UserError(
+            f"{path} has frames of {width}x{height}, and the limit is {MAX_SIDE} pixels a side. "
+            "Scale it down."
+        )
