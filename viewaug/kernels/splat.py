@@ -1,0 +1,21 @@
+"""Scatter weighted feature vectors into the cells of their own frame."""
+
+import torch
+from torch import Tensor
+
+
+def splat(values: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
+    """Add `weights[f, p, k] * values[f, p]` to row `cells[f, p, k]` of frame `f`.
+
+    Args:
+        values: (F, P, C), one vector for each of the P cells of F frames.
+        cells: (F, P, K), int64 in [0, P).
+        weights: (F, P, K), float32 or float64. Most are zero.
+
+    Returns:
+        (F, P, C), summed in the precision of `weights` and returned in that of `values`.
+    """
+    total = torch.zeros_like(values, dtype=weights.dtype)
+    for cell, weight in zip(cells.unbind(-1), weights.unbind(-1), strict=True):
+        total.scatter_add_(1, cell[..., None].expand_as(values), weight[..., None] * values)
+    return total.to(values.dtype)
