@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewaug.synthetic.kinematics import SIDES, Angles, Build, animate
+from viewaug.synthetic.kinematics import SIDES, Angles, Build, animate, both_sides, one_side
 from viewaug.synthetic.motion import Motion
 
 Action = Callable[[np.ndarray, np.random.Generator], Angles]
@@ -24,15 +24,7 @@ def perform(action: str, build: Build, frames: int, fps: float, rng: np.random.G
 
 def _stance(rng: np.random.Generator) -> Angles:
     arm = {"arm_raise": rng.uniform(8, 16), "arm_plane": 90, "elbow": rng.uniform(5, 30)}
-    return {"turn": rng.uniform(-25, 25), **_both(**arm, hip_spread=rng.uniform(1, 6))}
-
-
-def _one(side: str, **angles: np.ndarray | float) -> Angles:
-    return {f"{side}_{name}": values for name, values in angles.items()}
-
-
-def _both(**angles: np.ndarray | float) -> Angles:
-    return {**_one("left", **angles), **_one("right", **angles)}
+    return {"turn": rng.uniform(-25, 25), **both_sides(**arm, hip_spread=rng.uniform(1, 6))}
 
 
 def _once(progress: np.ndarray, edge: float = 0.4) -> np.ndarray:
@@ -47,13 +39,13 @@ def _repeat(progress: np.ndarray, rng: np.random.Generator, low: float, high: fl
 
 def _bow(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     bend = rng.uniform(60, 90) * _once(progress)
-    arms = _both(arm_raise=8 + rng.uniform(0, 0.7) * bend, arm_plane=90 - 0.8 * bend)
-    return {"bend": bend, "nod": bend / 5, **arms, **_both(hip_flex=bend / 7)}
+    arms = both_sides(arm_raise=8 + rng.uniform(0, 0.7) * bend, arm_plane=90 - 0.8 * bend)
+    return {"bend": bend, "nod": bend / 5, **arms, **both_sides(hip_flex=bend / 7)}
 
 
 def _clap(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     apart = (1 + _repeat(progress, rng, 1.8, 2.8)) / 2
-    return _both(
+    return both_sides(
         arm_raise=12 + rng.uniform(45, 70) * _once(progress, 0.15),
         arm_plane=rng.uniform(60, 85) * apart,
         arm_twist=-40 + 90 * apart,
@@ -64,7 +56,7 @@ def _clap(progress: np.ndarray, rng: np.random.Generator) -> Angles:
 def _jumping_jack(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     swing = _repeat(progress, rng, 1.4, 2.2)
     spread = (1 + swing) / 2
-    limbs = _both(
+    limbs = both_sides(
         arm_raise=12 + rng.uniform(125, 155) * spread,
         arm_twist=80 * spread,
         hip_spread=2 + rng.uniform(14, 22) * spread,
@@ -74,13 +66,13 @@ def _jumping_jack(progress: np.ndarray, rng: np.random.Generator) -> Angles:
 
 def _kick(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     lift = _once(progress, 0.45)
-    leg = _one(
+    leg = one_side(
         SIDES[rng.integers(2)],
         hip_flex=rng.uniform(70, 100) * lift,
         hip_spread=3 + rng.uniform(15, 40) * lift,
         knee=rng.uniform(30, 70) * np.sin(np.pi * lift),
     )
-    return {"bend": -12 * lift, **leg, **_both(arm_raise=12 + rng.uniform(10, 40) * lift)}
+    return {"bend": -12 * lift, **leg, **both_sides(arm_raise=12 + rng.uniform(10, 40) * lift)}
 
 
 def _march(progress: np.ndarray, rng: np.random.Generator) -> Angles:
@@ -89,27 +81,29 @@ def _march(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     angles: dict[str, np.ndarray | float] = {}
     for side, lead in zip(SIDES, (swing, -swing), strict=True):
         lift = height * np.maximum(lead, 0)
-        angles |= _one(side, hip_flex=lift, knee=1.3 * lift, elbow=elbow)
-        angles |= _one(side, arm_raise=15 + 20 * lead**2, arm_plane=90 + 70 * lead)
+        angles |= one_side(side, hip_flex=lift, knee=1.3 * lift, elbow=elbow)
+        angles |= one_side(side, arm_raise=15 + 20 * lead**2, arm_plane=90 + 70 * lead)
     return angles
 
 
 def _side_bend(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     tilt = rng.uniform(24, 38) * _repeat(progress, rng, 0.9, 1.4)
-    hands_on_hips = _both(arm_raise=rng.uniform(25, 45), arm_twist=-85, elbow=rng.uniform(40, 95))
-    return {"tilt": tilt, **hands_on_hips, **_both(hip_spread=rng.uniform(4, 10))}
+    hands_on_hips = both_sides(
+        arm_raise=rng.uniform(25, 45), arm_twist=-85, elbow=rng.uniform(40, 95)
+    )
+    return {"tilt": tilt, **hands_on_hips, **both_sides(hip_spread=rng.uniform(4, 10))}
 
 
 def _squat(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     down = _once(progress) * rng.uniform(0.8, 1.05)
-    legs = _both(hip_flex=90 * down, knee=125 * down, hip_spread=5 + rng.uniform(3, 14) * down)
-    arms = _both(arm_raise=10 + rng.uniform(20, 100) * down, arm_plane=90 - 75 * down)
+    legs = both_sides(hip_flex=90 * down, knee=125 * down, hip_spread=5 + rng.uniform(3, 14) * down)
+    arms = both_sides(arm_raise=10 + rng.uniform(20, 100) * down, arm_plane=90 - 75 * down)
     return {"bend": rng.uniform(15, 35) * down, **legs, **arms}
 
 
 def _wave(progress: np.ndarray, rng: np.random.Generator) -> Angles:
     up, swing = _once(progress, 0.2), _repeat(progress, rng, 2, 3)
-    return _one(
+    return one_side(
         SIDES[rng.integers(2)],
         arm_raise=12 + up * (rng.uniform(85, 120) + 12 * swing),
         arm_twist=85 * up,

@@ -50,6 +50,14 @@ class Build:
         return cls(*rng.uniform([1.55, 0.95, 0.94, 0.9, 0.88], [1.88, 1.05, 1.06, 1.12, 1.25]))
 
 
+def one_side(side: str, **angles: np.ndarray | float) -> Angles:
+    return {f"{side}_{name}": values for name, values in angles.items()}
+
+
+def both_sides(**angles: np.ndarray | float) -> Angles:
+    return {**one_side("left", **angles), **one_side("right", **angles)}
+
+
 def animate(angles: Angles, frames: int, fps: float, build: Build) -> Motion:
     """Pose a body. Angles are held within LIMITS; steps carry it along, around the origin."""
     held: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(frames))
