@@ -15,7 +15,7 @@ from viewaug.video.folder import (
     open_image,
     probe_folder,
 )
-from viewaug.video.info import VideoInfo, time_grid
+from viewaug.video.info import VideoInfo, shrunk, time_grid
 
 
 def probe(path: str | Path) -> VideoInfo:
@@ -53,7 +53,7 @@ def _file_frames(
     short_side: int | None,
 ) -> Iterator[np.ndarray]:
     with open_video(path) as video:
-        width, height = video.info.size(short_side)
+        width, height = shrunk(video.info.size, short_side)
         if video.quarter_turns % 2:
             width, height = height, width
         converter = VideoReformatter()
@@ -71,7 +71,7 @@ def _folder_frames(
 ) -> Iterator[np.ndarray]:
     files = frame_files(path)
     info = probe_folder(files)
-    size = info.size(short_side)
+    size = shrunk(info.size, short_side)
     for time in time_grid(path, info, start, end, max_fps).times():
         file = files[info.frame_at(time)]
         with open_image(file) as image:

@@ -37,10 +37,9 @@ class VideoInfo:
     fps: float
     duration: float
 
-    def size(self, short_side: int | None) -> tuple[int, int]:
-        """Width and height when shrunk to `short_side`. Nothing is ever enlarged."""
-        scale = min(1.0, short_side / min(self.width, self.height)) if short_side else 1.0
-        return round(self.width * scale), round(self.height * scale)
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     def frame_at(self, time: float) -> int:
         """The number of the frame shown at `time`, were the rate constant."""
@@ -60,6 +59,12 @@ def time_grid(
         )
     fps = min(info.fps, max_fps or math.inf)
     return Grid(start, fps, max(1, math.ceil((stop - start) * fps - SLACK)))
+
+
+def shrunk(size: tuple[int, int], short_side: int | None) -> tuple[int, int]:
+    """A width and height reduced to `short_side`. Nothing is ever enlarged."""
+    scale = min(1.0, short_side / min(size)) if short_side else 1.0
+    return round(size[0] * scale), round(size[1] * scale)
 
 
 def check_frame_size(path: Path, width: int, height: int) -> None:

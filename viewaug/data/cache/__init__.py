@@ -1,0 +1,1 @@
+"""Frames, depth and person boxes, computed once and read many times."""

@@ -1,0 +1,98 @@
+"""A depth map for each cached frame, from a registered sensor or from MiDaS."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+
+from viewaug.data.cache.cached_clip import CachedClip
+from viewaug.data.cache.frames import cut, resize
+from viewaug.data.cache.settings import DepthSettings
+from viewaug.data.clip import Clip
+from viewaug.errors import UserError
+from viewaug.perception.relative_depth import ClipScale
+from viewaug.perception.tweening import Keyframe, Tweener
+from viewaug.video.decode import iter_frames
+from viewaug.video.depth import open_depth
+from viewaug.video.info import shrunk
+
+_SCALE_KEYFRAMES = 8
+"""A clip's scale comes from this many keyframes at most, so memory does not grow with length."""
+
+_LEAST_SIDE_FOR_MIDAS = 160
+_FLOW_SIDE = 128
+
+
+def uses_sensor(clip: Clip, settings: DepthSettings) -> bool:
+    registered = clip.depth is not None and clip.depth_registered
+    if settings.source == "sensor" and not registered:
+        raise UserError(
+            f"{clip.video} has no depth that is registered to its colour frames. "
+            "Use depth.source=auto to estimate it with MiDaS."
+        )
+    return registered and settings.source != "midas"
+
+
+def keyframes(cached: CachedClip, settings: DepthSettings) -> list[int]:
+    """The middle frame of each of some equal parts of the clip."""
+    wanted = settings.keyframes or math.ceil(cached.count / cached.fps * settings.rate)
+    parts = min(wanted, cached.count)
+    return [(2 * part + 1) * cached.count // (2 * parts) for part in range(parts)]
+
+
+def sensor_maps(cached: CachedClip, size: tuple[int, int]) -> Iterator[np.ndarray]:
+    """The clip's own depth, in metres if it was stored in millimetres."""
+    assert cached.clip.depth is not None
+    with open_depth(cached.clip.depth) as (info, read):
+        # Frame folders and arrays state no rate, but depth covers the same time as its video.
+        stretch = info.duration / cached.source.duration
+        times = [_time(cached, number) * stretch for number in range(cached.count)]
+        for number, depth in enumerate(read(times)):
+            if cached.cropped:
+                full = _pick(depth, cached.source.size)
+                depth = cut(full, cached.windows([number])[0])
+            yield _pick(depth, size) / 1000
+
+
+def midas_maps(
+    cached: CachedClip,
+    size: tuple[int, int],
+    settings: DepthSettings,
+    midas: Callable[[np.ndarray], np.ndarray],
+) -> Iterator[np.ndarray]:
+    """Nearness from 0 to 1: MiDaS on the keyframes, carried by optical flow to those between."""
+    numbers = keyframes(cached, settings)
+    flow_size = shrunk(cached.size, max(_FLOW_SIDE, settings.short_side))
+
+    def disparity(number: int) -> np.ndarray:
+        return resize(midas(_picture_for_midas(cached, number)), flow_size)
+
+    def grey(number: int) -> np.ndarray:
+        return resize(cv2.cvtColor(cached.read([number])[0], cv2.COLOR_RGB2GRAY), flow_size)
+
+    sampled = {n: disparity(n) for n in numbers[:: math.ceil(len(numbers) / _SCALE_KEYFRAMES)]}
+    scale = ClipScale.fit(list(sampled.values()))
+    keys = (
+        Keyframe(n, grey(n), scale.nearness(sampled[n] if n in sampled else disparity(n)))
+        for n in numbers
+    )
+    for nearness in Tweener().every_frame(keys, map(grey, range(cached.count))):
+        yield resize(nearness, size)
+
+
+def _picture_for_midas(cached: CachedClip, number: int) -> np.ndarray:
+    """The cached frame, unless the cache has shrunk away detail that MiDaS needs."""
+    window = cached.windows([number])[0]
+    if min(cached.size) >= min(_LEAST_SIDE_FOR_MIDAS, *window[2:]):
+        return cached.read([number])[0]
+    return cut(next(iter_frames(cached.clip.video, _time(cached, number))), window)
+
+
+def _time(cached: CachedClip, number: int) -> float:
+    return (cached.clip.start or 0.0) + number / cached.fps
+
+
+def _pick(depth: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Resize without blending, which would put points in mid-air and mix in missing ones."""
+    return cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
