@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from operator import length_hint
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -14,7 +15,15 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Iterate with a progress bar, which appears only once the work has taken a second."""
+def progress_bar(description: str, total: int | None, done: int = 0) -> tqdm:
+    """A bar to `update` by hand. It appears only once the work has taken a second."""
     interval = 0.1 if sys.stderr.isatty() else 30  # Keeps a job's log file short.
-    yield from tqdm(items, description, total=total, delay=1, mininterval=interval, maxinterval=60)
+    return tqdm(None, description, total, initial=done, delay=1, mininterval=interval, miniters=1)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Iterate with a progress bar."""
+    with progress_bar(description, total or length_hint(items) or None) as bar:
+        for item in items:
+            yield item
+            bar.update()

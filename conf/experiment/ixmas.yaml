@@ -1,0 +1,17 @@
+# @package _global_
+# IXMAS person crops, from scratch on a CPU.
+defaults:
+  - override /data: ixmas
+  - override /model: x3d_tiny
+
+clip:
+  height: 64
+  width: 48
+frames:
+  max_fps: 25
+depth:
+  keyframes: 1
+optim:
+  decay: 0.985
+trainer:
+  max_epochs: 200

@@ -1,0 +1,5 @@
+defaults:
+  - wandb
+  - _self_
+
+mode: disabled

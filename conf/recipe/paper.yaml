@@ -1,0 +1,3 @@
+# @package _global_
+# Geara et al.: yaw and pitch uniform within max_angle, about the subject.
+max_angle: 60

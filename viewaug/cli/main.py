@@ -1,0 +1,42 @@
+"""The `viewaug` command. Each subcommand is imported only when chosen, so that help is instant."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from viewaug.errors import UserError
+
+COMMANDS = {
+    "train": "train a model and score it on every camera",
+    "check": "show what a dataset holds, what is wrong with it, and its split",
+    "prepare": "fill the caches of frames, depth and person boxes",
+    "preview": "draw clips, their depth and their virtual views",
+    "evaluate": "score a run on another dataset or camera",
+    "predict": "name the actions in videos",
+    "export": "write a run as an ONNX file",
+    "report": "compare runs in an HTML page and in tables",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run `main(arguments)` of the module that the first argument names."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="viewaug",
+        description="Action recognition that keeps working on cameras it was never trained on.",
+        epilog="Each command has its own --help.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    command = parser.parse_args(arguments[:1]).command
+    # One library's notice to another is nothing that a user can act on.
+    warnings.filterwarnings("ignore", category=FutureWarning)
+    try:
+        import_module(f"viewaug.cli.{command}").main(arguments[1:])
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

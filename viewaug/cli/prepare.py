@@ -1,0 +1,27 @@
+"""`viewaug prepare`: fill the caches that training would, without training."""
+
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from viewaug.cli.launch import launch, outside_runs
+from viewaug.terminal import say
+
+
+def main(arguments: list[str]) -> None:
+    launch(outside_runs(prepare), arguments)
+
+
+def prepare(cfg: DictConfig, folder: Path) -> None:
+    from viewaug.cli.dataset import load_split
+    from viewaug.cli.settings import cache_dir, feed, virtual_view
+
+    if cfg.method == "x3d":
+        source, split = feed(cfg, with_depth=virtual_view(cfg).rotates), load_split(cfg, folder)
+        source.training(split.train, split.classes, cfg.seed)
+        source.scoring(split.val + split.test)
+    else:
+        from viewaug.cli.rgbd import prepare_rgbd
+
+        prepare_rgbd(cfg, folder)
+    say(f"The caches in {cache_dir(cfg)} are ready.")

@@ -1,0 +1,49 @@
+"""From the config to the typed settings that the rest of the package takes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from omegaconf import DictConfig, OmegaConf
+
+from viewaug.data.cache.settings import CameraSettings, CropSettings, DepthSettings, FrameSettings
+from viewaug.data.feed import Feed
+from viewaug.data.sampling import ClipFormat
+from viewaug.data.transforms import Augmentation
+from viewaug.errors import UserError
+from viewaug.geometry.virtual_view import VirtualView
+
+T = TypeVar("T")
+
+
+def plain(node: Any) -> Any:
+    """A config node as ordinary Python values."""
+    return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+
+
+def build(kind: Callable[..., T], cfg: DictConfig, key: str, **given: Any) -> T:
+    """Call `kind` with the keys of the group `key`."""
+    try:
+        return kind(**plain(cfg[key]) | given)
+    except TypeError as error:
+        raise UserError(f"The settings under '{key}' do not fit: {error}") from error
+
+
+def cache_dir(cfg: DictConfig) -> Path:
+    return Path(str(cfg.cache_dir)).expanduser()
+
+
+def virtual_view(cfg: DictConfig) -> VirtualView:
+    return VirtualView(cfg.max_angle, yaw=plain(cfg.yaw), pitch=plain(cfg.pitch), views=cfg.views)
+
+
+def feed(cfg: DictConfig, with_depth: bool) -> Feed:
+    crop = build(CropSettings, cfg, "crop") if cfg.crop.detector else None
+    return Feed(
+        cache_dir=cache_dir(cfg),
+        frames=build(FrameSettings, cfg, "frames", crop=crop),
+        camera=build(CameraSettings, cfg, "camera"),
+        depth=build(DepthSettings, cfg, "depth") if with_depth else None,
+        format=build(ClipFormat, cfg, "clip"),
+        augment=build(Augmentation, cfg, "augment"),
+    )

@@ -1,0 +1,105 @@
+"""One W&B run per job: offline unless the user is logged in, and with no footage unless asked."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import quote
+
+import pandas as pd
+import wandb
+from pytorch_lightning.loggers import WandbLogger
+
+from viewaug.errors import require
+from viewaug.evaluation.metrics import Metrics, confusion
+
+MODES = (None, "online", "offline", "disabled")
+
+
+@dataclass(frozen=True)
+class DashboardSettings:
+    project: str = "viewaug"
+    entity: str | None = None
+    group: str | None = None
+    name: str | None = None
+    mode: str | None = None
+    """None follows W&B's own settings when logged in, and is offline otherwise."""
+    pictures: bool = False
+    """Whether pictures of the footage may leave the run folder."""
+
+    def __post_init__(self) -> None:
+        require(self.mode in MODES, "logger.mode", "null, online, offline or disabled", self.mode)
+
+
+class Dashboard:
+    def __init__(self, run: Any, pictures: bool) -> None:
+        self.run = run
+        self.pictures = pictures
+        self.logger = WandbLogger(experiment=run)
+
+    def show_picture(self, path: Path) -> None:
+        if self.pictures:
+            self.run.log({path.stem: wandb.Image(str(path))})
+
+    def show_results(
+        self, metrics: Metrics, cameras: pd.DataFrame, predicted: pd.DataFrame
+    ) -> None:
+        """The scores as summary values, their table, and a confusion matrix for each camera."""
+        if self.run.disabled:
+            return
+        groups = {"seen": metrics["seen"], "unseen": metrics["unseen"]}
+        groups |= {_key(view): scores for view, scores in metrics["views"].items()}
+        results: dict[str, Any] = {
+            f"test/{group}/{name}": value
+            for group, scores in groups.items()
+            for name, value in (scores or {}).items()
+        }
+        results["cameras"] = wandb.Table(dataframe=cameras)
+        for view, rows in predicted.groupby("view"):
+            results[f"confusion/{_key(str(view))}"] = _confusion_chart(rows, f"Camera {view}")
+        self.run.log(results)
+
+
+def _key(view: str) -> str:
+    """W&B makes file names of keys, so a camera's name must not hold a path."""
+    return f"camera_{quote(view, safe='')}"
+
+
+def _confusion_chart(predictions: pd.DataFrame, title: str) -> Any:
+    classes = list(confusion(predictions).index)
+    truth, guess = (predictions[key].map(classes.index).tolist() for key in ("label", "predicted"))
+    return wandb.plot.confusion_matrix(y_true=truth, preds=guess, class_names=classes, title=title)
+
+
+@contextmanager
+def open_dashboard(
+    settings: DashboardSettings, folder: Path, run_id: str, config: dict[str, Any]
+) -> Iterator[Dashboard]:
+    """Start a W&B run inside `folder`, and close it however the job ends."""
+    # Tables are staged under WANDB_DATA_DIR, and an offline run cannot be synced without them.
+    with patch.dict(
+        os.environ, WANDB_DATA_DIR=str(folder / "wandb"), WANDB_ERROR_REPORTING="false"
+    ):
+        mode = settings.mode or _default_mode()
+        with wandb.init(
+            project=settings.project,
+            entity=settings.entity,
+            group=settings.group,
+            name=settings.name,
+            id=run_id,
+            dir=folder,
+            mode=mode,
+            resume="allow" if mode == "online" else None,
+            config=config,
+            settings=wandb.Settings(console="off", silent=mode != "online", symlink=False),
+        ) as run:
+            run.define_metric("*", step_metric="trainer/global_step")
+            yield Dashboard(run, settings.pictures)
+
+
+def _default_mode() -> str:
+    chosen = wandb.Settings().mode
+    return chosen if wandb.login(prompt=False, verify=False) else "offline"

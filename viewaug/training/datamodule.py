@@ -1,0 +1,44 @@
+"""Loaders for training and validation, on one process or many."""
+
+from pytorch_lightning import LightningDataModule
+from torch.utils.data import DataLoader, DistributedSampler
+
+from viewaug.data.dataset import EpochSampler, ScoringWindows, TrainingClips, loader
+
+
+class ClipDataModule(LightningDataModule):
+    def __init__(
+        self, train: TrainingClips, val: ScoringWindows | None, batch_size: int, workers: int | None
+    ) -> None:
+        super().__init__()
+        self.train = train
+        self.val = val
+        self.batch_size = batch_size
+        self.workers = workers
+
+    def train_dataloader(self) -> DataLoader:
+        assert self.trainer
+        trainer = self.trainer
+        sampler = EpochSampler(self.train, trainer.world_size, trainer.global_rank)
+        # The sampler adds the epoch to its seed, so neighbouring seeds would share their orders.
+        sampler.seed = self.train.seed * 100_003
+        sampler.set_epoch(trainer.current_epoch)  # Workers start before Lightning sets it.
+        return loader(
+            self.train,
+            self.batch_size,
+            self.workers,
+            trainer.strategy.root_device,
+            sampler=sampler,
+            drop_last=len(sampler) > self.batch_size,  # A tiny batch upsets BatchNorm.
+        )
+
+    def val_dataloader(self) -> DataLoader | list[DataLoader]:
+        assert self.trainer
+        if self.val is None:
+            return []
+        trainer = self.trainer
+        sampler: DistributedSampler = DistributedSampler(
+            self.val, trainer.world_size, trainer.global_rank, shuffle=False
+        )
+        device = trainer.strategy.root_device
+        return loader(self.val, self.batch_size, self.workers, device, sampler=sampler)

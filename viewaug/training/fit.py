@@ -1,0 +1,81 @@
+"""The main job: train a network with the virtual view, store it, and score it on every camera."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from viewaug.data.feed import Feed
+from viewaug.data.split import Split
+from viewaug.errors import require_count
+from viewaug.evaluation.preview import draw_views
+from viewaug.geometry.virtual_view import VirtualView
+from viewaug.inference.trained import TrainedNetwork
+from viewaug.models.backbone import Backbone
+from viewaug.models.split import SplitNetwork
+from viewaug.runs.folder import CHECKPOINT, load_tensors, save_model
+from viewaug.terminal import say
+from viewaug.training.callbacks import KeepBest, SaveEachEpoch
+from viewaug.training.dashboard import Dashboard
+from viewaug.training.datamodule import ClipDataModule
+from viewaug.training.module import ActionModule
+from viewaug.training.optimiser import OptimSettings
+from viewaug.training.outcome import record_test
+from viewaug.training.trainer import make_trainer
+
+
+@dataclass(frozen=True)
+class Plan:
+    backbone: Backbone
+    view: VirtualView
+    block: int
+    feed: Feed
+    optim: OptimSettings
+    trainer: dict[str, Any]
+    batch_size: int
+    workers: int | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        require_count("batch_size", self.batch_size)
+        require_count("seed", self.seed, least=0)
+        require_count("workers", self.workers or 0, least=0)
+
+
+def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
+    """Train into `run`, continuing from its checkpoint if it has one."""
+    checkpoint = run / CHECKPOINT
+    # What can be refused comes before the caches, which may take hours to fill.
+    torch.manual_seed(plan.seed)
+    network = SplitNetwork(plan.backbone.build(len(split.classes)), plan.view, plan.block)
+    module = ActionModule(network, plan.optim, plan.feed.augment.colour, plan.seed)
+    keeper = KeepBest(split.classes)
+    trainer = make_trainer(plan.trainer, dashboard.logger, [keeper, SaveEachEpoch(checkpoint)])
+
+    train = plan.feed.training(split.train, split.classes, plan.seed)
+    val = plan.feed.scoring(split.val) if split.val else None
+    test = plan.feed.scoring(split.test)
+    if plan.view.rotates and trainer.is_global_zero:
+        picture = run / "virtual_views.png"
+        draw_views(train[0, 0], plan.view, split.train[0].label, picture)
+        dashboard.show_picture(picture)
+
+    data = ClipDataModule(train, val, plan.batch_size, plan.workers)
+    trainer.fit(module, data, ckpt_path=checkpoint if checkpoint.exists() else None)
+    if not trainer.is_global_zero:
+        return
+    # Read from the file, since the callback's own copy may be in another process.
+    if checkpoint.exists() and (
+        best := load_tensors(checkpoint)["callbacks"].get(keeper.state_key)
+    ):
+        module.load_state_dict(best["state_dict"])
+        say(f"Keeping epoch {best['epoch'] + 1}, at {best['recall']:.3f} on the validation clips.")
+
+    # One process scores, so the result does not depend on how many trained.
+    network.to(trainer.strategy.root_device).eval()
+    trained = TrainedNetwork(
+        plan.backbone.name, network, split.classes, plan.feed.frames, plan.feed.format
+    )
+    save_model(run, "x3d", trained.state())
+    record_test(run, split, trained.score_clips(test, plan.batch_size, plan.workers), dashboard)

@@ -1,0 +1,51 @@
+"""The LightningModule that trains a split network on real and virtual views."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from viewaug.data.transforms import jitter_colour, to_video
+from viewaug.models.split import SplitNetwork
+from viewaug.training.optimiser import OptimSettings, adamw
+
+
+class ActionModule(LightningModule):
+    def __init__(self, network: SplitNetwork, optim: OptimSettings, jitter: float, seed: int):
+        super().__init__()
+        self.network = network
+        self.optim = optim
+        self.jitter = jitter
+        self.seed = seed
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return adamw(self.network, self.optim)
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        # The rate and the random state follow from the position alone, so a resume restores both.
+        rate = self.optim.rate(self.current_epoch + batch_idx / self.trainer.num_training_batches)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = rate
+        self.log("lr", rate)
+        position = [self.seed, self.global_rank, self.current_epoch, batch_idx]
+        torch.manual_seed(int(np.random.SeedSequence(position).generate_state(1)[0]))
+
+    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+        video, labels = jitter_colour(to_video(batch["frames"]), self.jitter), batch["label"]
+        logits = self.network(video, batch.get("depth"), batch.get("K"))
+        targets = labels.repeat(len(logits) // len(labels))
+        loss = cross_entropy(logits, targets, label_smoothing=self.optim.label_smoothing)
+
+        right = (logits.argmax(1) == targets).float()
+        curves = {"train/loss": loss, "train/accuracy": right[: len(labels)].mean()}
+        if len(logits) > len(labels):
+            curves["train/virtual_accuracy"] = right[len(labels) :].mean()
+        self.log_dict(curves, on_step=False, on_epoch=True, batch_size=len(labels), sync_dist=True)
+        return loss
+
+    def validation_step(self, frames: Tensor) -> Tensor:
+        """uint8 windows (B, T, H, W, 3) -> probabilities (B, classes)."""
+        return self.network(to_video(frames)).float().softmax(1)

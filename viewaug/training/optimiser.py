@@ -1,0 +1,45 @@
+"""AdamW on the paper's schedule: a linear warm-up, then exponential decay."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from viewaug.errors import require_between
+
+
+@dataclass(frozen=True)
+class OptimSettings:
+    lr: float
+    """The rate at the end of the warm-up."""
+    start_lr: float = 1e-6
+    warmup_epochs: float = 3
+    decay: float = 0.94
+    """The rate is multiplied by this over each later epoch."""
+    weight_decay: float = 0.05
+    label_smoothing: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_between("optim.lr", self.lr, 1e-12, 10)
+        require_between("optim.warmup_epochs", self.warmup_epochs, 0, 1e6)
+        for key in ("start_lr", "decay", "weight_decay", "label_smoothing"):
+            require_between(f"optim.{key}", getattr(self, key), 0, 1)
+
+    def rate(self, epochs: float) -> float:
+        """The learning rate after a fractional number of epochs.
+
+        The run's length plays no part, so a run can be extended and equal a longer one.
+        """
+        if epochs < self.warmup_epochs:
+            return self.start_lr + (self.lr - self.start_lr) * epochs / self.warmup_epochs
+        return self.lr * self.decay ** (epochs - self.warmup_epochs)
+
+
+def adamw(network: nn.Module, settings: OptimSettings) -> torch.optim.AdamW:
+    """Biases and BatchNorm's scales are spared from weight decay."""
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in trained if p.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, settings.lr, fused=True)
