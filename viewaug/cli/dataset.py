@@ -1,38 +1,146 @@
-"""From the `data` and `protocol` groups of the config to a split."""
+"""From the `data` and `protocol` groups of the config to a split of sound clips."""
 
+import inspect
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
+from viewaug.data.clip import Clip
+from viewaug.data.names import bulleted, listed, natural_key, tidy
 from viewaug.data.protocol import Names, Protocol, split_clips
-from viewaug.data.split import Split, write_split
+from viewaug.data.split import Split, write_split, write_table
+from viewaug.data.survey import BadRows, Calibration, has_streams, verify
+from viewaug.errors import UserError
+from viewaug.files import digest
 from viewaug.terminal import say
+
+_NOT_FOR_THE_READER = ("_target_", "name", "train_views", "skip_bad", "calibration")
+_FAULTS_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a dataset holds."""
+
+    clips: list[Clip]
+    lacking: list[Clip]
+    """Clips without a stream that the run needs."""
+    faults: list[str]
 
 
 def load_split(cfg: DictConfig, run: Path) -> Split:
-    options: Any = OmegaConf.to_container(cfg.data, resolve=True)
-    reader = get_method(options.pop("_target_"))
-    for key in ("name", "train_views", "skip_bad"):
-        options.pop(key, None)
-    if options.get("root") is not None:
-        options["root"] = Path(str(options["root"])).expanduser().absolute()
-    split = split_clips(reader(**options), _protocol(cfg))
+    """Read, verify and split the dataset; say how, and write split.csv."""
+    found = find_clips(cfg)
+    report_faults(cfg, found.faults, run)
+    split = make_split(cfg, found, run)
+    require_clips(split)
+    return split
+
+
+def find_clips(cfg: DictConfig) -> Found:
+    try:
+        listed_clips, faults = _read(cfg.data), []
+    except BadRows as bad:
+        listed_clips, faults = bad.clips, bad.faults
+    streams = list(cfg.streams) if cfg.get("method") == "rgbd" else ["rgb"]
+    usable = [clip for clip in listed_clips if has_streams(clip, streams)]
+    lacking = [clip for clip in listed_clips if not has_streams(clip, streams)]
+    if lacking and not usable:
+        other = "depth" if has_streams(lacking[0], ["depth"]) else "rgb"
+        raise UserError(
+            f"This run needs {' and '.join(streams)}, but the clips in {cfg.data.get('root')} "
+            f"have only {other}. Add the other stream, or use the RGB-D method with "
+            f"'streams=[{other}]'."
+        )
+    if lacking:
+        say(f"Unused: {len(lacking):,} clips lack {' or '.join(streams)}:{bulleted(lacking, 20)}")
+    calibration = Calibration(**cfg.data.calibration) if cfg.data.get("calibration") else None
+    clips, unreadable = verify(usable, streams, probe_memo(cfg), calibration)
+    return Found(clips, lacking, faults + unreadable)
+
+
+def probe_memo(cfg: DictConfig) -> Path:
+    """Where what is known of this dataset's files is kept."""
+    root = Path(str(cfg.data.get("root"))).absolute()
+    return Path(str(cfg.cache_dir)).expanduser() / "probes" / f"{digest(root)}.json"
+
+
+def report_faults(cfg: DictConfig, faults: list[str], run: Path) -> None:
+    """List every fault, and stop unless the user chose to skip bad clips."""
+    if not faults:
+        return
+    faults = sorted(faults, key=natural_key)
+    write_table(pd.DataFrame({"fault": faults}), run / "faults.csv")
+    listing = f"{bulleted(faults, _FAULTS_SHOWN)}\nThe list is also in {run / 'faults.csv'}."
+    count = "1 bad file or row" if len(faults) == 1 else f"{len(faults):,} bad files or rows"
+    if cfg.data.get("skip_bad") is not True:
+        remedy = "Correct them, or leave those clips out with data.skip_bad=true."
+        raise UserError(f"Found {count}:{listing}\n{remedy}")
+    say(f"Skipping {count}, as data.skip_bad asks:{listing}")
+
+
+def make_split(cfg: DictConfig, found: Found, run: Path) -> Split:
+    if not found.clips:
+        raise UserError(f"No usable clip is left in {cfg.data.get('root')}. Check data.root.")
+    split = split_clips(found.clips, _protocol(cfg))
+    split = replace(split, unused=split.unused + found.lacking)
     say(split.description)
+    classes = set(split.classes)
+    if split.train and (strange := [clip for clip in split.test if clip.label not in classes]):
+        rows = [f"{clip} is '{clip.label}'" for clip in strange]
+        say(
+            f"Warning: classes missing from training: {listed(clip.label for clip in strange)}. "
+            f"Their {len(rows):,} test clips will count as errors:{bulleted(rows, 10)}"
+        )
     write_split(split, run / "split.csv")
     return split
 
 
+def require_clips(split: Split) -> None:
+    if not split.train:
+        raise UserError(
+            "The training set is empty. Choose other protocol.train_views, or other subjects."
+        )
+    if not split.test:
+        raise UserError(
+            "The test set is empty. Leave a camera out of protocol.train_views, or add clips so "
+            "that protocol=views can hold some out; and check protocol.test_views."
+        )
+
+
+def _read(data: DictConfig) -> list[Clip]:
+    options: Any = OmegaConf.to_container(data, resolve=True)
+    reader = get_method(options["_target_"])
+    options = {key: value for key, value in options.items() if key not in _NOT_FOR_THE_READER}
+    if "root" in options:
+        options["root"] = Path(str(options["root"])).expanduser().absolute()
+    try:
+        inspect.signature(reader).bind(**options)
+    except TypeError as error:
+        raise UserError(
+            f"The reader of data={data.get('name')} {error}. Remove that key, or choose a "
+            "protocol that suits this dataset, such as protocol=views."
+        ) from error
+    return reader(**options)
+
+
 def _protocol(cfg: DictConfig) -> Protocol:
     keys: Any = OmegaConf.to_container(cfg.protocol, resolve=True)
-    if keys["train_views"] is None:
+    known = {field.name: field.type for field in fields(Protocol)}
+    if unknown := keys.keys() - known.keys():
+        raise UserError(f"protocol has no key {listed(unknown)}. Its keys are {listed(known)}.")
+    if keys.get("train_views") is None:
         keys["train_views"] = cfg.data.get("train_views")
-    lists = {k: _names(v) for k, v in keys.items() if k.endswith(("_views", "_subjects"))}
-    return Protocol(**{**keys, **lists, "disjoint_subjects": keys["disjoint_subjects"]})
+    return Protocol(**keys | {k: _names(v) for k, v in keys.items() if known[k] == Names})
 
 
 def _names(value: Any) -> Names:
+    """Hydra reads 1 as a number, but cameras and subjects are compared as text."""
     if value is None or value == "all":
         return None
-    return (str(value),) if isinstance(value, str | int | float) else tuple(map(str, value))
+    values = [value] if isinstance(value, str | int | float) else value
+    return tuple(tidy(str(name)) for name in values)

@@ -1,7 +1,15 @@
-"""Ordering and listing the names of cameras, subjects, classes and files."""
+"""Tidying, ordering and listing the names of cameras, subjects, classes and files."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+
+
+def tidy(name: str) -> str:
+    """One form for names that look the same: composed accents, single plain spaces."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", re.sub("[\u200b\u2060\ufeff]", "", name))
+    return " ".join(name.split())
 
 
 def natural_key(name: str) -> tuple[str, str]:

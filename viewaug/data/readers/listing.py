@@ -2,10 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
+from viewaug.data.names import bulleted
 from viewaug.errors import UserError
+from viewaug.terminal import say
+
+Key = TypeVar("Key", bound=Hashable)
+
+VIDEO_SUFFIXES = (
+    *(".3gp", ".asf", ".avi", ".dav", ".flv", ".gif", ".h264", ".h265", ".hevc", ".m2ts", ".m4v"),
+    *(".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm"),
+    ".wmv",
+)
+_CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "Thumbs.db", "desktop.ini"}
 
 
 def require_folder(root: Path) -> None:
@@ -14,12 +26,12 @@ def require_folder(root: Path) -> None:
 
 
 def find(root: Path, pattern: re.Pattern[str]) -> Iterator[tuple[Path, re.Match[str]]]:
-    """Files and folders at any depth whose whole name matches, in name order.
+    """Files and folders at any depth whose whole name matches. Other videos are reported.
 
     A folder that matches is not entered, so folders of frames cost nothing to pass.
     """
     require_folder(root)
-    pending, visited = [root], set()
+    pending, visited, strays = [root], set(), []
     while pending:
         folder = pending.pop()
         if (real := folder.resolve()) in visited:  # Links may form a loop.
@@ -31,7 +43,10 @@ def find(root: Path, pattern: re.Pattern[str]) -> Iterator[tuple[Path, re.Match[
                 yield folder / entry.name, match
             elif entry.is_dir():
                 subfolders.append(folder / entry.name)
+            elif entry.name.lower().endswith(VIDEO_SUFFIXES):
+                strays.append(entry.path)
         pending += reversed(subfolders)
+    report_left_out(strays, "videos that are not named as the dataset's are")
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -40,10 +55,26 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
         with os.scandir(folder) as scan:
             found = [e for e in scan if not e.name.startswith(".") and e.name not in _CLUTTER]
     except OSError as error:
-        raise UserError(
-            f"Cannot list {folder}: {error.strerror}. Check its permissions."
-        ) from error
+        raise UserError(f"Cannot list {folder}: {error.strerror}. Check its access.") from error
     return sorted(found, key=lambda entry: entry.name)
+
+
+def one_each(found: Iterable[tuple[Key, Path]]) -> dict[Key, Path]:
+    """The path of each clip. A second copy would count twice, or be the wrong one."""
+    paths: dict[Key, Path] = {}
+    for key, path in found:
+        if paths.setdefault(key, path) is not path:
+            raise UserError(
+                f"{paths[key]} and {path} are the same clip. "
+                "Set data.root to a folder that holds one copy of the dataset."
+            )
+    return paths
+
+
+def paired(rgb: dict[Key, Path], depth: dict[Key, Path]) -> Iterator[tuple[Key, Path, Path | None]]:
+    """Each clip's key, video and depth. Where there is only depth, it is also the video."""
+    for key, video in (depth | rgb).items():
+        yield key, video, depth.get(key)
 
 
 def number(digits: str) -> str:
@@ -51,11 +82,13 @@ def number(digits: str) -> str:
     return str(int(digits))
 
 
+def report_left_out(items: Sequence[object], what: str) -> None:
+    if items:
+        say(f"Left out {len(items):,} {what}:{bulleted(items, limit=5)}")
+
+
 def nothing_found(root: Path, dataset: str, example: str) -> UserError:
     return UserError(
         f"Found no {dataset} clips in {root}: nothing there is named like {example}. "
         "Set data.root to the folder where the dataset was unpacked."
     )
-
-
-_CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found", "Thumbs.db", "desktop.ini"}

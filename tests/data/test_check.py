@@ -1,0 +1,123 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.data import fakes
+from viewaug.cli.check import check
+from viewaug.cli.dataset import load_split
+from viewaug.data import survey_probes
+from viewaug.data.split import read_table
+from viewaug.errors import UserError
+
+
+def add_rows(folder, *rows):
+    with (folder / "data" / "manifest.csv").open("a") as file:
+        file.write("".join(f"\n{row}" for row in rows))
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Twelve sound rows, numbered 2 to 13."""
+    fakes.dahlia(tmp_path / "data")
+    return tmp_path
+
+
+@pytest.fixture
+def flawed(study):
+    fakes.put(study / "data" / "empty.mp4")
+    fakes.put(study / "data" / "text.mp4", b"not a video")
+    whole = (study / "data" / "S01" / "K1.mp4").read_bytes()
+    fakes.put(study / "data" / "cut.mp4", whole[: len(whole) // 2])
+    files = [f"{name}.mp4,eating,1,S01,," for name in ("empty", "text", "cut", "gone")]
+    add_rows(study, *files, *(f"S01/K1.mp4,eating,1,S01,{t}" for t in ("3,5", "9,", "2,1")))
+    return study
+
+
+def test_check_counts_by_camera_and_class_and_writes_the_split(study, capsys):
+    check(fakes.config(study, "dahlia"), study / "run")
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["1", "2", "0", "2", "0", "4"] in rows
+    assert ["3", "0", "0", "4", "0", "4", "unseen"] in rows
+    assert ["eating", "1", "0", "5", "0", "6"] in rows
+    table = read_table(study / "run" / "split.csv")
+    video = str(study / "data" / "S01" / "K1.mp4")
+    assert list(table) == ["video", "label", "view", "subject", "start", "end", "split"]
+    assert list(table.iloc[0]) == [video, "cooking", "1", "S01", "0.0", "2.5", "train"]
+
+
+@pytest.mark.parametrize("command", [check, load_split])
+def test_bad_rows_and_bad_files_are_reported_together(flawed, command):
+    with pytest.raises(UserError, match=r"data\.skip_bad=true") as caught:
+        command(fakes.config(flawed, "dahlia"), flawed)
+    assert re.findall(r"row (\d+)", str(caught.value)) == [str(row) for row in range(14, 21)]
+    assert str(caught.value).count("past the end") == 2
+    assert len(read_table(flawed / "faults.csv")) == 7
+
+
+def test_skipping_is_explicit_and_lists_what_is_skipped(flawed, capsys):
+    split = load_split(fakes.config(flawed, "dahlia", "data.skip_bad=true"), flawed)
+    assert len(split.train + split.test) == 12
+    assert len(re.findall(r"row \d+", capsys.readouterr().err)) == 7
+
+
+def test_bad_files_are_named_even_when_they_empty_a_camera(study):
+    for subject in ("S01", "S02"):
+        fakes.put(study / "data" / subject / "K1.mp4")
+    with pytest.raises(UserError, match=r"K1\.mp4 is empty"):
+        check(fakes.config(study, "dahlia"), study)
+
+
+def test_check_opens_depth_that_training_does_not_need(tmp_path):
+    fakes.smarthome(tmp_path / "data")
+    broken = fakes.put(next((tmp_path / "data" / "depth").iterdir()), b"broken")
+    cfg = fakes.config(tmp_path, "smarthome")
+    assert not load_split(cfg, tmp_path).unused
+    with pytest.raises(UserError, match=f"depth/{broken.name}"):
+        check(cfg, tmp_path)
+
+
+def test_a_class_missing_from_training_names_its_row_and_does_not_fail(study, capsys):
+    add_rows(study, "S01/K2.mp4,[/bold]eatting,2,S01,2.5,3")
+    check(fakes.config(study, "dahlia"), study)
+    shown = capsys.readouterr()
+    assert re.search(r"missing from training: \[/bold\]eatting.*\n  row 14", shown.err)
+    assert re.search(r"\[/bold\]eatting .* not in training", shown.out)
+
+
+@pytest.mark.parametrize(
+    ("views", "message"),
+    [("all", "test set is empty"), ("[]", "training set is empty"), ("[4]", "are 1, 2, 3")],
+)
+def test_check_fails_on_an_empty_split(study, views, message):
+    cfg = fakes.config(study, "dahlia", f"protocol.train_views={views}", protocol="cross_view")
+    with pytest.raises(UserError, match=message):
+        check(cfg, study)
+
+
+def test_the_protocol_of_another_dataset_is_refused(study):
+    with pytest.raises(UserError, match="protocol=views"):
+        check(fakes.config(study, "dahlia", protocol="smarthome_cs"), study)
+
+
+def test_only_changed_files_are_opened_again(tmp_path, monkeypatch):
+    fakes.folders(tmp_path / "data")
+    cfg = fakes.config(tmp_path, "folders")
+    opened, probe = [], survey_probes.probe
+    monkeypatch.setattr(survey_probes, "probe", lambda path: opened.append(path) or probe(path))
+    first = load_split(cfg, tmp_path)
+    assert load_split(cfg, tmp_path) == first
+    assert len(opened) == 12
+
+    broken = fakes.put(tmp_path / "data" / "hall" / "NA" / "a.mp4", b"broken")
+    with pytest.raises(UserError, match=r"a\.mp4"):
+        load_split(cfg, tmp_path)
+    assert opened[12:] == [str(broken)]
+
+
+def test_check_imports_no_torch():
+    code = (
+        "import sys, viewaug.cli.check, viewaug.data.readers.dahlia; print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,0 +1,50 @@
+"""Numbers and times as people type them, with a point or a comma before the fraction."""
+
+import math
+import re
+from collections.abc import Iterable
+
+_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?\d{1,3}([.,' \u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+
+
+class Numbers:
+    """Reads the numbers of one table. Its other cells decide whether 1,250 is a fraction."""
+
+    def __init__(self, cells: Iterable[str], delimiter: str) -> None:
+        marks = {
+            mark[0]
+            for cell in cells
+            if (mark := re.search(r"[.,](?=\d+$)", cell)) and not _AMBIGUOUS.fullmatch(cell)
+        }
+        # Spreadsheets use semicolons just where the comma is taken for fractions.
+        self._decimal_marks = marks or ({".", ","} if delimiter == ";" else {"."})
+
+    def number(self, text: str) -> float:
+        """Raises ValueError, with the end of a sentence about the cell."""
+        ambiguous = _AMBIGUOUS.fullmatch(text)
+        if ambiguous and ambiguous[1] not in self._decimal_marks:
+            whole, fraction = text.replace(ambiguous[1], ""), text.replace(",", ".")
+            raise ValueError(f"may mean {whole} or {fraction}. Write {whole} or {fraction}0")
+        if not _PLAIN.fullmatch(text):
+            grouped = _GROUPED.fullmatch(text)
+            if not grouped:
+                raise ValueError("is not a number")
+            text = text.replace(grouped[1], "")
+        value = float(text.replace(",", "."))
+        if not math.isfinite(value):
+            raise ValueError("is too large")
+        return value
+
+    def seconds(self, text: str) -> float:
+        if clock := _CLOCK.fullmatch(text):
+            hours, minutes, seconds = (float(n.replace(",", ".")) for n in clock.groups("0"))
+            return round(hours * 3600 + minutes * 60 + seconds, 9)
+        text = re.sub(r"(?<=\d) ?(?:s|secs?|seconds)$", "", text)
+        if not (_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text)):
+            raise ValueError("is not a time. Write seconds, M:SS or H:MM:SS")
+        if (value := self.number(text)) < 0:
+            raise ValueError("is negative")
+        return value

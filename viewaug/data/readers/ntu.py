@@ -1,0 +1,44 @@
+"""NTU RGB+D 60 (Shahroudy et al., 2016) and 120 (Liu et al., 2020)."""
+
+import re
+from pathlib import Path
+
+from viewaug.data.clip import Clip
+from viewaug.data.readers.listing import (
+    find,
+    nothing_found,
+    number,
+    one_each,
+    paired,
+    report_left_out,
+)
+from viewaug.errors import UserError
+
+# A name without a suffix is a folder of depth frames.
+_NAME = re.compile(r"(S\d{3}C00[123]P\d{3}R00[12]A\d{3})(?:_(rgb|ir)\.(?:avi|mp4))?")
+# Performers face camera 2 in one repetition and camera 3 in the other.
+_DEGREES = {"11": "45", "12": "45", "21": "90", "22": "0", "31": "0", "32": "90"}
+
+
+def read_ntu(root: Path, actions: int = 60, views: str = "camera") -> list[Clip]:
+    """The first `actions` classes. `views` names them by `camera` or by viewing `angle`."""
+    if actions not in (60, 120) or views not in ("camera", "angle"):
+        raise UserError("NTU takes data.actions=60 or 120, and data.views=camera or angle.")
+    rgb, masked, full = [], [], []
+    for path, name in find(root, _NAME):
+        if name[2] == "rgb":
+            rgb.append((name[1], path))
+        elif name[2] is None:
+            (masked if "masked" in path.parts[-2] else full).append((name[1], path))
+    clips, later = [], []
+    for key, video, depth in paired(one_each(rgb), one_each(full) | one_each(masked)):
+        camera, performer, repetition, action = key[7], key[9:12], key[15], key[16:]
+        if int(action[1:]) > actions:
+            later.append(video)
+            continue
+        view = camera if views == "camera" else _DEGREES[camera + repetition]
+        clips.append(Clip(video, action, view, number(performer), depth=depth))
+    report_left_out(later, "clips that belong to NTU 120 only (data=ntu120 reads them)")
+    if not clips:
+        raise nothing_found(root, f"NTU RGB+D {actions}", "S001C001P001R001A001_rgb.avi")
+    return clips
