@@ -4,6 +4,7 @@ import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -22,13 +23,16 @@ _MAX_PLAUSIBLE_FPS = 999  # Browser recordings claim their millisecond clock as 
 class VideoFile:
     """An open video file. Times are seconds from its first frame."""
 
-    def __init__(self, path: Path, container: InputContainer) -> None:
+    def __init__(self, path: Path, container: InputContainer, threaded: bool) -> None:
         self.path = path
         self._container = container
+        self._thread_type = "AUTO" if threaded else "SLICE"
         self._stream = stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise UserError(f"{path} holds no video that FFmpeg can decode. Convert it to MP4.")
         check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+        stream.codec_context.thread_type = self._thread_type
+        self._reorder = REORDER_DEPTH if stream.codec_context.codec.reorder else 0
         first = next(container.decode(stream), None)
         if first is None:
             raise UserError(f"{path} holds no frames. Copy or record it again.")
@@ -42,8 +46,30 @@ class VideoFile:
 
     def frames_at(self, times: list[float]) -> Iterator[av.VideoFrame]:
         """The frame on show at each of the ascending `times`."""
+        for run in self._runs(times):
+            yield from self._decode_run(run)
+
+    def _runs(self, times: list[float]) -> list[list[float]]:
+        """Cut `times` wherever a seek would pass over frames that need not be decoded."""
+        margin = (self._reorder + 1) / self.info.fps
+        runs = [times[:1]] if times else []
+        for earlier, time in pairwise(times):
+            if self._keyframe_between(earlier + margin, time - margin):
+                runs.append([])
+            runs[-1].append(time)
+        return runs
+
+    def _keyframe_between(self, after: float, until: float) -> bool:
+        """As far as the file's index tells. It only saves work: seeks are checked."""
+        if self._origin is None or until <= after:
+            return False
+        index, tick = self._stream.index_entries, self._stream.time_base
+        found = index.search_timestamp(int((until + self._origin) / tick))
+        return found >= 0 and index[found].timestamp * tick - self._origin > after
+
+    def _decode_run(self, times: list[float]) -> Iterator[av.VideoFrame]:
         slack = SLACK / self.info.fps
-        frames = _in_display_order(self._decode_from(times[0]))
+        frames = _in_display_order(self._decode_from(times[0]), self._reorder)
         shown = next(frames, None)
         if shown is None:
             raise UserError(f"{self.path} is damaged at {times[0]:.1f} s. Copy it again.")
@@ -57,6 +83,8 @@ class VideoFile:
         """Rate and duration, from the file's last packets: headers lie or say nothing."""
         stream, container = self._stream, self._container
         rates = (stream.average_rate, stream.guessed_rate)
+        if self._origin is None:  # A bare stream's average is FFmpeg's default, not a measurement.
+            rates = rates[::-1]
         fps = next((float(r) for r in rates if r and r < _MAX_PLAUSIBLE_FPS), None)
         if self._origin is None:  # A bare stream has no timestamps, and cannot seek.
             with _open(self.path) as again:
@@ -102,7 +130,7 @@ class VideoFile:
                     yield number / self.info.fps, frame
             return
         # A seek can land late, and the first frames after it can carry the wrong times.
-        latest = time - REORDER_DEPTH / self.info.fps
+        latest = time - self._reorder / self.info.fps
         for start in _ever_earlier(latest):
             self._seek(start)
             frames = self._container.decode(self._stream)
@@ -128,16 +156,17 @@ class VideoFile:
         self._container.close()
         self._container = _open(self.path)
         self._stream = self._container.streams[index]
+        self._stream.codec_context.thread_type = self._thread_type
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[VideoFile]:
+def open_video(path: Path, threaded: bool = False) -> Iterator[VideoFile]:
     """Open a video file. Errors while it is decoded also name the file."""
     if not path.is_file():
         raise UserError(f"{path} does not exist. Check the path.")
     try:
         with _open(path) as container:
-            video = VideoFile(path, container)
+            video = VideoFile(path, container, threaded)
             try:
                 yield video
             finally:
@@ -164,7 +193,7 @@ def _ever_earlier(time: float) -> Iterator[float]:
 
 
 def _in_display_order(
-    frames: Iterable[tuple[float, av.VideoFrame]],
+    frames: Iterable[tuple[float, av.VideoFrame]], depth: int
 ) -> Iterator[tuple[float, av.VideoFrame]]:
     """Sort the timestamps and leave the frames be.
 
@@ -175,6 +204,6 @@ def _in_display_order(
     for time, frame in frames:
         heapq.heappush(times, time)
         waiting.append(frame)
-        if len(waiting) > REORDER_DEPTH:
+        if len(waiting) > depth:
             yield heapq.heappop(times), waiting.popleft()
     yield from zip(sorted(times), waiting, strict=True)

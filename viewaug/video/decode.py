@@ -1,6 +1,6 @@
 """Upright RGB frames on an even time grid, from a video file or a folder of frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,8 @@ from viewaug.video.folder import (
     probe_folder,
 )
 from viewaug.video.info import VideoInfo, shrunk, time_grid
+
+Times = Callable[[VideoInfo], list[float]]
 
 
 def probe(path: str | Path) -> VideoInfo:
@@ -34,45 +36,43 @@ def iter_frames(
     *,
     max_fps: float | None = None,
     short_side: int | None = None,
+    numbers: Sequence[int] | None = None,
+    threaded: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield uint8 (H,W,3) frames from `start` to `end` seconds, shrunk to `short_side`.
 
     They are evenly spaced at the video's average rate or `max_fps`, whichever is lower, so a
-    variable rate comes out constant.
+    variable rate comes out constant. Ascending `numbers` choose among them, and spare the work on
+    the rest. `threaded` decodes on every core, which suits one video at a time.
     """
-    path = Path(path)
-    read = _folder_frames if is_frame_folder(path) else _file_frames
-    return read(path, start, end, max_fps, short_side)
+    source = Path(path)
+
+    def times(info: VideoInfo) -> list[float]:
+        return time_grid(source, info, start, end, max_fps).times(numbers)
+
+    if is_frame_folder(source):
+        return _folder_frames(source, times, short_side)
+    return _file_frames(source, times, short_side, threaded)
 
 
 def _file_frames(
-    path: Path,
-    start: float | None,
-    end: float | None,
-    max_fps: float | None,
-    short_side: int | None,
+    path: Path, times: Times, short_side: int | None, threaded: bool
 ) -> Iterator[np.ndarray]:
-    with open_video(path) as video:
+    with open_video(path, threaded) as video:
         width, height = shrunk(video.info.size, short_side)
         if video.quarter_turns % 2:
             width, height = height, width
         converter = VideoReformatter()
-        for frame in video.frames_at(time_grid(path, video.info, start, end, max_fps).times()):
+        for frame in video.frames_at(times(video.info)):
             rgb = converter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
             yield np.rot90(rgb.to_ndarray(), video.quarter_turns).copy()
 
 
-def _folder_frames(
-    path: Path,
-    start: float | None,
-    end: float | None,
-    max_fps: float | None,
-    short_side: int | None,
-) -> Iterator[np.ndarray]:
+def _folder_frames(path: Path, times: Times, short_side: int | None) -> Iterator[np.ndarray]:
     files = frame_files(path)
     info = probe_folder(files)
     size = shrunk(info.size, short_side)
-    for time in time_grid(path, info, start, end, max_fps).times():
+    for time in times(info):
         file = files[info.frame_at(time)]
         with open_image(file) as image:
             check_same_size(file, image, info)

@@ -1,6 +1,7 @@
 """What is known of a video before decoding it, and the even grid of times on which it is read."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +25,12 @@ class Grid:
     fps: float
     count: int
 
-    def times(self) -> list[float]:
-        return [self.start + i / self.fps for i in range(self.count)]
+    def times(self, numbers: Iterable[int] | None = None) -> list[float]:
+        """Of every frame, or of those with these `numbers`, which must not descend."""
+        chosen = list(range(self.count) if numbers is None else map(int, numbers))
+        if chosen != sorted(chosen) or (chosen and not 0 <= chosen[0] <= chosen[-1] < self.count):
+            raise IndexError(f"frame numbers must ascend from 0 to below {self.count}")
+        return [self.start + i / self.fps for i in chosen]
 
 
 @dataclass(frozen=True, slots=True)

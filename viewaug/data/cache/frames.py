@@ -1,6 +1,6 @@
 """The frames of a clip as the model gets them: resampled, cropped, shrunk and encoded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,15 +33,17 @@ class Framing:
     """Int32 (T,4): left, top, width and height in the video's pixels. None is the whole frame."""
 
     @classmethod
-    def plan(
+    def of(
         cls,
         path: Path,
         start: float | None,
         end: float | None,
         settings: FrameSettings,
-        people: list[np.ndarray] | None,
+        people: list[np.ndarray] | None = None,
     ) -> "Framing":
-        """`people` is what `find_people` gave, if `settings` has a crop."""
+        """With a crop, the detector runs here unless `people` holds what `find_people` gave."""
+        if settings.crop and people is None:
+            people = list(find_people(path, start, end, settings.crop))
         info = probe(path)
         grid = time_grid(path, info, start, end, settings.max_fps)
         windows = (
@@ -53,12 +55,21 @@ class Framing:
         side = min(largest, settings.short_side or largest)
         return cls(path, end, info, grid, (side, side), windows)
 
-    def encoded(self) -> Iterator[bytes]:
-        short_side = min(self.size) if self.windows is None else None
+    def encoded(
+        self, numbers: Sequence[int] | None = None, *, threaded: bool = False
+    ) -> Iterator[bytes]:
+        """The very frames that the cache holds: all, or those with these ascending `numbers`."""
+        numbers = range(self.grid.count) if numbers is None else numbers
         frames = iter_frames(
-            self.path, self.grid.start, self.end, max_fps=self.grid.fps, short_side=short_side
+            self.path,
+            self.grid.start,
+            self.end,
+            max_fps=self.grid.fps,
+            short_side=min(self.size) if self.windows is None else None,
+            numbers=numbers,
+            threaded=threaded,
         )
-        for number, frame in enumerate(frames):
+        for number, frame in zip(numbers, frames, strict=True):
             if self.windows is not None:
                 frame = resize(cut(frame, self.windows[number]), self.size)
             yield encode_frame(frame)
@@ -69,14 +80,6 @@ class Framing:
         return round(self.grid.count * pixels * per_pixel)
 
 
-def stream_frames(
-    path: Path, start: float | None, end: float | None, settings: FrameSettings
-) -> Iterator[bytes]:
-    """The very frames that the cache would hold, with nothing written to disk."""
-    people = list(find_people(path, start, end, settings.crop)) if settings.crop else None
-    return Framing.plan(path, start, end, settings, people).encoded()
-
-
 def encode_frame(frame: np.ndarray) -> bytes:
     bgr = cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
     plain = frame.shape[0] * frame.shape[1] <= _PLAIN_PIXELS
@@ -84,7 +87,7 @@ def encode_frame(frame: np.ndarray) -> bytes:
 
 
 def decode_frame(encoded: bytes) -> np.ndarray:
-    """A frame from `stream_frames` or the cache, as uint8 RGB (H,W,3)."""
+    """A frame from `Framing.encoded` or the cache, as uint8 RGB (H,W,3)."""
     frame = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)
     if frame is None:
         raise ValueError("not an encoded frame")

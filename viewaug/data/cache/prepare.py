@@ -87,7 +87,7 @@ def _prepare_frames(
 
     def plan(index: int) -> Job:
         clip, found = clips[index], _read_people(people[index]) if people else None
-        framing = Framing.plan(clip.video, clip.start, clip.end, settings, found)
+        framing = Framing.of(clip.video, clip.start, clip.end, settings, found)
         grid, windows = framing.grid, () if framing.windows is None else framing.windows
 
         def records() -> Iterator[bytes]:

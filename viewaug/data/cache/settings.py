@@ -4,13 +4,15 @@ import math
 from dataclasses import dataclass
 
 from viewaug.data.clip import Intrinsics
-from viewaug.errors import UserError
+from viewaug.errors import require, require_between, require_count
 
 DETECTORS = ("faster_rcnn", "detr")
 DEPTH_SOURCES = ("auto", "midas", "sensor")
 
 MIDAS_SIZES = range(256, 1024 + 1, 32)
 """Below these MiDaS degrades, and by 128 pixels returns noise, all without an error."""
+
+_RATES = (0.001, 1000)
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,13 @@ class CropSettings:
     """The least score that counts as a person."""
 
     def __post_init__(self) -> None:
-        _require(self.detector in DETECTORS, "crop.detector", self.detector, " or ".join(DETECTORS))
-        _require(_within(self.margin, 0, 2), "crop.margin", self.margin, "a share from 0 to 2")
-        _require(_positive(self.rate), "crop.rate", self.rate, "a number above 0")
-        _require(_within(self.threshold, 0, 1), "crop.threshold", self.threshold, "from 0 to 1")
+        require(self.detector in DETECTORS, "crop.detector", " or ".join(DETECTORS), self.detector)
+        require(
+            isinstance(self.weights, str | None), "crop.weights", "a name or path", self.weights
+        )
+        require_between("crop.margin", self.margin, 0, 2)
+        require_between("crop.rate", self.rate, *_RATES)
+        require_between("crop.threshold", self.threshold, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,10 @@ class FrameSettings:
     crop: CropSettings | None = None
 
     def __post_init__(self) -> None:
-        side, fps = self.short_side, self.max_fps
-        _require(side is None or _whole(side, 8), "short_side", side, "8 pixels or more")
-        _require(fps is None or _positive(fps), "max_fps", fps, "a number above 0")
+        if self.short_side is not None:
+            require_count("frames.short_side", self.short_side, least=8)
+        if self.max_fps is not None:
+            require_between("frames.max_fps", self.max_fps, *_RATES)
 
 
 @dataclass(frozen=True)
@@ -69,19 +75,18 @@ class DepthSettings:
     """The distances given to MiDaS's nearest and farthest points. Only their ratio has effect."""
 
     def __post_init__(self) -> None:
-        count, sources = self.keyframes, ", ".join(DEPTH_SOURCES)
-        _require(
-            _whole(self.size, 1) and self.size in MIDAS_SIZES,
-            "depth.size",
-            self.size,
-            "a multiple of 32 from 256 to 1024: MiDaS degrades on smaller pictures",
-        )
-        _require(count is None or _whole(count, 1), "depth.keyframes", count, "1 or more, or null")
-        _require(_positive(self.rate), "depth.rate", self.rate, "a number above 0")
-        _require(self.source in DEPTH_SOURCES, "depth.source", self.source, f"one of {sources}")
-        _require(_whole(self.short_side, 8), "depth.short_side", self.short_side, "8 or more")
-        _require(_positive(self.near), "depth.near", self.near, "a distance above 0")
-        _require(_positive(self.far) and self.far > self.near, "depth.far", self.far, "over near")
+        require(isinstance(self.model, str), "depth.model", "a name or a folder", self.model)
+        sizes = "a multiple of 32 from 256 (MiDaS degrades on smaller pictures) to 1024"
+        require(type(self.size) is int and self.size in MIDAS_SIZES, "depth.size", sizes, self.size)
+        if self.keyframes is not None:
+            require_count("depth.keyframes", self.keyframes)
+        require_between("depth.rate", self.rate, *_RATES)
+        sources = f"one of {', '.join(DEPTH_SOURCES)}"
+        require(self.source in DEPTH_SOURCES, "depth.source", sources, self.source)
+        require_count("depth.short_side", self.short_side, least=8)
+        require_between("depth.near", self.near, 1e-3, 1e4)
+        require_between("depth.far", self.far, 1e-3, 1e4)
+        require(self.far > self.near, "depth.far", "beyond depth.near", self.far)
 
 
 @dataclass(frozen=True)
@@ -93,31 +98,16 @@ class CameraSettings:
     """Degrees across the frame's longer side, so that it holds however the camera is turned."""
 
     def __post_init__(self) -> None:
-        _require(_within(self.fov, 1, 179), "camera.fov", self.fov, "from 1 to 179 degrees")
+        require_between("camera.fov", self.fov, 1, 179)
         if (given := self.intrinsics) is not None:
-            finite = len(given) == 4 and all(_within(value, -1e9, 1e9) for value in given)
-            wanted = "[fx,fy,cx,cy] in pixels, with fx and fy above 0"
-            _require(finite and min(given[0], given[1]) > 0, "camera.intrinsics", given, wanted)
+            four = isinstance(given, list | tuple) and len(given) == 4
+            require(four, "camera.intrinsics", "[fx,fy,cx,cy] in pixels", given)
+            for name, value in zip(Intrinsics._fields, given, strict=True):
+                least = 1 if name in ("fx", "fy") else -1e6
+                require_between(f"{name} of camera.intrinsics", value, least, 1e6)
 
     def for_frame(self, width: int, height: int) -> Intrinsics:
         if self.intrinsics is not None:
             return Intrinsics(*self.intrinsics)
         focal = max(width, height) / 2 / math.tan(math.radians(self.fov) / 2)
         return Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
-
-
-def _require(holds: bool, name: str, value: object, wanted: str) -> None:
-    if not holds:
-        raise UserError(f"{name} is {value!r}, but must be {wanted}.")
-
-
-def _within(value: object, low: float, high: float) -> bool:
-    return isinstance(value, int | float) and low <= value <= high
-
-
-def _positive(value: object) -> bool:
-    return _within(value, 1e-9, 1e9)
-
-
-def _whole(value: object, least: int) -> bool:
-    return isinstance(value, int) and value >= least
