@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -114,10 +112,3 @@ def test_only_changed_files_are_opened_again(tmp_path, monkeypatch):
     with pytest.raises(UserError, match=r"a\.mp4"):
         load_split(cfg, tmp_path)
     assert opened[12:] == [str(broken)]
-
-
-def test_check_imports_no_torch():
-    code = (
-        "import sys, viewaug.cli.check, viewaug.data.readers.dahlia; print('torch' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -10,11 +10,16 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from viewaug.cli.dataset import find_clips, make_split, probe_memo, report_faults, require_clips
+from viewaug.cli.launch import launch, outside_runs
 from viewaug.data.names import in_order
 from viewaug.data.split import Split
 from viewaug.data.survey import verify
 from viewaug.errors import UserError
 from viewaug.terminal import say
+
+
+def main(arguments: list[str]) -> None:
+    launch(outside_runs(check), arguments)
 
 
 def check(cfg: DictConfig, run: Path) -> None:

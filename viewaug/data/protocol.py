@@ -9,7 +9,7 @@ from viewaug.data.clip import Clip
 from viewaug.data.names import in_order, listed
 from viewaug.data.protocol_holdout import hold_out_test, hold_out_validation
 from viewaug.data.split import Split
-from viewaug.errors import UserError
+from viewaug.errors import UserError, require
 
 Names = tuple[str, ...] | None
 _VIEW_KEYS = ("train_views", "val_views", "test_views")
@@ -34,10 +34,10 @@ class Protocol:
     def __post_init__(self) -> None:
         for key in ("test_share", "val_share"):
             share = getattr(self, key)
-            if not isinstance(share, int | float) or not 0 <= share < 1:
-                raise UserError(f"protocol.{key} is {share}. Give a fraction, from 0 to below 1.")
-        if not isinstance(self.disjoint_subjects, bool):
-            raise UserError("Set protocol.disjoint_subjects to true or false.")
+            fraction = isinstance(share, int | float) and 0 <= share < 1
+            require(fraction, f"protocol.{key}", "a fraction from 0 to below 1", share)
+        disjoint = self.disjoint_subjects
+        require(isinstance(disjoint, bool), "protocol.disjoint_subjects", "true or false", disjoint)
         try:
             re.compile(self.train_pattern or "")
         except (re.error, TypeError) as error:

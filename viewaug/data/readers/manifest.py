@@ -14,7 +14,7 @@ from viewaug.data.readers.manifest_paths import Locator
 from viewaug.data.readers.manifest_sheet import REQUIRED, Sheet, read_sheet
 from viewaug.data.split import as_written
 from viewaug.data.survey import BadRows
-from viewaug.errors import UserError
+from viewaug.errors import UserError, require
 from viewaug.terminal import say
 
 T = TypeVar("T")
@@ -39,8 +39,8 @@ def read_manifest(
             f"There is no manifest at {root}. Set data.root to a CSV, TSV or .xlsx table with the "
             "columns video, label and view, or to a folder that holds manifest.csv."
         )
-    if not isinstance(depth_registered, bool):
-        raise UserError("Set data.depth_registered to true or false.")
+    declared = isinstance(depth_registered, bool)
+    require(declared, "data.depth_registered", "true or false", depth_registered)
     sheet = read_sheet(table, str(encoding))
     if not sheet.rows:
         raise UserError(f"{table} has a header but no rows. Add one row for each clip.")

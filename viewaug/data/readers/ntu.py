@@ -12,7 +12,7 @@ from viewaug.data.readers.listing import (
     paired,
     report_left_out,
 )
-from viewaug.errors import UserError
+from viewaug.errors import require
 
 # A name without a suffix is a folder of depth frames.
 _NAME = re.compile(r"(S\d{3}C00[123]P\d{3}R00[12]A\d{3})(?:_(rgb|ir)\.(?:avi|mp4))?")
@@ -22,8 +22,8 @@ _DEGREES = {"11": "45", "12": "45", "21": "90", "22": "0", "31": "0", "32": "90"
 
 def read_ntu(root: Path, actions: int = 60, views: str = "camera") -> list[Clip]:
     """The first `actions` classes. `views` names them by `camera` or by viewing `angle`."""
-    if actions not in (60, 120) or views not in ("camera", "angle"):
-        raise UserError("NTU takes data.actions=60 or 120, and data.views=camera or angle.")
+    require(actions in (60, 120), "data.actions", "60 or 120", actions)
+    require(views in ("camera", "angle"), "data.views", "camera or angle", views)
     rgb, masked, full = [], [], []
     for path, name in find(root, _NAME):
         if name[2] == "rgb":

@@ -12,7 +12,7 @@ from viewaug.data.readers.listing import (
     paired,
     report_left_out,
 )
-from viewaug.errors import UserError
+from viewaug.errors import require
 
 _NAME = re.compile(
     r"(?P<clip>(?P<action>[A-Za-z.]+)_p(?P<subject>\d+)_r\d+_v\d+_c(?P<camera>\d+))"
@@ -37,8 +37,7 @@ _LABELS = {
 
 def read_smarthome(root: Path, classes: str = "main") -> list[Clip]:
     """`classes` is the 19 `main` activities, the 31 `fine` ones, or the 19 of `cross_view`."""
-    if classes not in list(_LABELS):
-        raise UserError(f"data.classes is {classes}. Choose from {', '.join(_LABELS)}.")
+    require(str(classes) in _LABELS, "data.classes", f"one of {', '.join(_LABELS)}", classes)
     labels = _LABELS[classes]
     names, rgb, depth = {}, [], []
     for path, name in find(root, _NAME):

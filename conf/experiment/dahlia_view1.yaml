@@ -1,0 +1,16 @@
+# @package _global_
+# Geara et al. on DAHLIA: train on view 1, test on all three. They name no X3D size.
+defaults:
+  - override /data: dahlia
+  - override /model: x3d_s
+  - override /recipe: paper
+
+protocol:
+  train_views: [1]
+batch_size: 5
+optim:
+  start_lr: 1.0e-6
+  lr: 1.0e-5
+  warmup_epochs: 3
+trainer:
+  max_epochs: 50

@@ -1,0 +1,74 @@
+"""Each miniature dataset goes through the command that a user would type."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hydra import compose, initialize_config_dir
+
+from tests.data import fakes
+from viewaug.cli.main import main
+from viewaug.data.split import read_table
+
+TINY = [
+    *("model=x3d_tiny", "model.weights=null", "recipe=baseline", "crop.detector=null"),
+    *("clip.frames=2", "clip.height=32", "clip.width=32", "trainer.max_epochs=1", "logger=none"),
+]
+
+
+def places(folder):
+    return [f"data.root={folder}/data", f"cache_dir={folder}/cache", f"hydra.run.dir={folder}/run"]
+
+
+@pytest.mark.parametrize(
+    ("fake", "overrides", "scored"),
+    [
+        ("dahlia", ["+experiment=dahlia_view1"], "123"),
+        ("smarthome", ["+experiment=smarthome"], "1234567"),
+        ("ntu", ["+experiment=ntu"], "1"),
+        ("nucla", ["+experiment=nucla"], "3"),
+        ("uwa3d", ["+experiment=uwa3d", "protocol.train_views=[2,4]"], "13"),
+        ("ixmas", ["+experiment=ixmas"], "012"),
+        ("folders", ["+experiment=smarthome", "data=folders"], ["hall", "kitchen"]),
+    ],
+)
+def test_each_fake_trains_for_an_epoch(tmp_path, fake, overrides, scored):
+    getattr(fakes, fake)(tmp_path / "data")
+    main(["train", *overrides, *TINY, *places(tmp_path)])
+    views = json.loads((tmp_path / "run" / "metrics.json").read_text())["views"]
+    split = read_table(tmp_path / "run" / "split.csv")
+    tested = split[split.split == "test"].view.value_counts().to_dict()
+    assert sorted(views) == list(scored)
+    assert {view: scores["clips"] for view, scores in views.items()} == tested
+
+
+@pytest.mark.parametrize(
+    ("experiment", "data", "views", "batch_size", "lr", "detector"),
+    [
+        ("dahlia_view1", "dahlia", [1], 5, 1e-5, None),
+        ("dahlia_view2", "dahlia", [2], 5, 1e-5, None),
+        ("dahlia_view3", "dahlia", [3], 5, 1e-5, None),
+        ("smarthome", "smarthome", [1, 3, 5, 7], 8, 1e-3, "faster_rcnn"),
+        ("smarthome_uncropped", "smarthome", [1, 3, 5, 7], 8, 1e-3, None),
+        ("ntu", "ntu", [2, 3], 8, 1e-3, None),
+    ],
+)
+def test_experiments_have_the_papers_settings(experiment, data, views, batch_size, lr, detector):
+    with initialize_config_dir(str(fakes.CONF), version_base=None):
+        cfg = compose("train", [f"+experiment={experiment}"])
+        other = compose("train", [f"+experiment={experiment}", "recipe=baseline", "data=manifest"])
+    assert (cfg.data.name, cfg.protocol.train_views or cfg.data.train_views) == (data, views)
+    assert (cfg.batch_size, cfg.optim.lr, cfg.crop.detector) == (batch_size, lr, detector)
+    assert (cfg.max_angle, cfg.block, cfg.views, cfg.trainer.max_epochs) == (60, 3, 1, 50)
+    assert cfg.model.weights == cfg.model.name
+    assert (other.max_angle, other.data.name) == (0, "manifest")
+
+
+def test_the_check_command_imports_no_torch(tmp_path):
+    fakes.dahlia(tmp_path / "data")
+    code = "import sys, viewaug.cli.main as m; m.main(); sys.exit('torch' in sys.modules)"
+    arguments = ["check", "+experiment=dahlia_view2", "data=manifest", *places(tmp_path)]
+    subprocess.run([sys.executable, "-c", code, *arguments], check=True)
+    split = read_table(tmp_path / "run" / "split.csv")
+    assert set(split[split.split == "train"].view) == {"2"}
