@@ -3,11 +3,15 @@
 import operator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pytorchvideo.models.x3d import create_x3d
+from pytorchvideo.models.resnet import ResBlock
+from pytorchvideo.models.stem import ResNetBasicStem
+from pytorchvideo.models.x3d import ProjectedPool, create_x3d
 from torch import nn
 
 from viewaug.errors import UserError
+from viewaug.models.x3d_switch import Fusable
 from viewaug.models.x3d_weights import load_weights
 
 
@@ -30,6 +34,18 @@ SIZES = {
 }
 
 
+class _Stem(Fusable, ResNetBasicStem):
+    fused = "run_stem"
+
+
+class _Unit(Fusable, ResBlock):
+    fused = "run_unit"
+
+
+class _Pool(Fusable, ProjectedPool):
+    fused = "run_pool"
+
+
 def x3d(
     size: str,
     num_classes: int,
@@ -49,15 +65,21 @@ def x3d(
     if num_classes < 1:
         raise UserError(f"An X3D needs at least one class, not {num_classes}.")
     network = stock_x3d(size, num_classes, dropout, inner_act=nn.SiLU)
-    for stage in network.blocks[1:-1]:
-        for unit in stage.res_blocks:
-            unit.branch_fusion = operator.add  # pytorchvideo's lambda cannot be pickled.
+    stem, *stages, head = network.blocks
+    units = [unit for stage in stages for unit in stage.res_blocks]
+    for unit in units:
+        unit.branch_fusion = operator.add  # pytorchvideo's lambda cannot be pickled.
+    if fast:
+        _Stem.adopt(stem)
+        _Pool.adopt(head.pool)
+        for unit in units:
+            _Unit.adopt(unit)
     if pretrained:
         load_weights(network, f"x3d_{size}" if pretrained is True else pretrained)
     return network
 
 
-def stock_x3d(size: str, num_classes: int, dropout: float = 0.5, **options: object) -> nn.Module:
+def stock_x3d(size: str, num_classes: int, dropout: float = 0.5, **options: object) -> Any:
     """pytorchvideo's own network, without its softmax and with a pool that fits any clip."""
     network = create_x3d(
         model_num_class=num_classes,

@@ -22,10 +22,7 @@ _REMEDY = (
 
 def load_weights(network: nn.Module, source: str | Path) -> None:
     """Fill `network` from a published name or a file; a classifier of another size stays new."""
-    if source in PUBLISHED:
-        path = _download(PUBLISHED[str(source)])
-    else:
-        path = Path(source).expanduser()
+    path = _download(PUBLISHED[str(source)]) if source in PUBLISHED else Path(source).expanduser()
     if not path.is_file():
         raise UserError(f"The weights '{source}' are neither published nor a file. {_REMEDY}")
     given, own = _read(path), network.state_dict()

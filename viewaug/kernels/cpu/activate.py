@@ -1,0 +1,100 @@
+"""BatchNorm's affine, the residual sum and the activation, in one pass."""
+
+from torch import Tensor
+
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, totals
+from viewaug.kernels.cpu.launch import Floats, OwnFloats, compiled, launch
+from viewaug.kernels.cpu.pointwise import chunk_of, chunks
+from viewaug.kernels.cpu.staging import activated, add_pair, load_pair, through_activation
+from viewaug.kernels.cpu.vectors import LANES, load, spread, store
+
+
+def forward(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> Tensor:
+    """See `activate_reference`."""
+    y = empty(*x.shape)
+    launch(_forward, *_arguments(x, affine, skip, activation), y)
+    return y
+
+
+def backward(
+    grad: Tensor, x: Tensor, affine: Tensor, skip: Tensor | None, activation: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The gradients of `x`, `affine` and `skip`."""
+    tasks, *arguments = _arguments(x, affine, skip, activation)
+    grad_x, grad_skip = empty(*x.shape), empty(0) if skip is None else empty(*x.shape)
+    grad_affine = totals(tasks, *affine.shape)
+    launch(_backward, tasks, *arguments, grad.contiguous(), grad_x, grad_affine, grad_skip)
+    return grad_x, grad_affine.sum(0), grad_skip
+
+
+def _arguments(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> tuple:
+    if skip is not None and skip.shape != x.shape:
+        raise ValueError(f"A skip {tuple(skip.shape)} does not fit clips {tuple(x.shape)}.")
+    clips, frames, height, width, channels = x.shape
+    rows, x = frames * height * width, x.contiguous()
+    source = x, *affine_or_raw(x, affine, activation)
+    residual = (x, False) if skip is None else (skip.contiguous(), True)
+    return clips * chunks(rows), rows, channels, *source, *residual
+
+
+@compiled
+def _forward(
+    start: int,
+    stop: int,
+    rows: int,
+    channels: int,
+    x: Floats,
+    affine: Floats,
+    activation: int,
+    skip: Floats,
+    residual: int,
+    y: Floats,
+) -> None:
+    for task in range(start, stop):
+        clip, first, count = chunk_of(task, rows)
+        for channel in range(0, channels, LANES):
+            rest = channels - channel
+            scale, shift = load_pair(affine + clip * 2 * channels, channel, channels)
+            for row in range(first, first + count):
+                at = row * channels + channel
+                total = load(x + at, rest) * scale + shift
+                if residual:
+                    total += load(skip + at, rest)
+                store(y + at, activated(total, activation), rest)
+
+
+@compiled
+def _backward(
+    start: int,
+    stop: int,
+    rows: int,
+    channels: int,
+    x: Floats,
+    affine: Floats,
+    activation: int,
+    skip: Floats,
+    residual: int,
+    grad: Floats,
+    grad_x: Floats,
+    grad_affine: OwnFloats,
+    grad_skip: Floats,
+) -> None:
+    for task in range(start, stop):
+        clip, first, count = chunk_of(task, rows)
+        for channel in range(0, channels, LANES):
+            rest = channels - channel
+            scale, shift = load_pair(affine + clip * 2 * channels, channel, channels)
+            grad_scale = grad_shift = spread(0)
+            for row in range(first, first + count):
+                at = row * channels + channel
+                value = load(x + at, rest)
+                total = value * scale + shift
+                if residual:
+                    total += load(skip + at, rest)
+                slope = through_activation(load(grad + at, rest), total, activation)
+                grad_scale += slope * value
+                grad_shift += slope
+                store(grad_x + at, slope * scale, rest)
+                if residual:
+                    store(grad_skip + at, slope, rest)
+            add_pair(grad_affine + clip * 2 * channels, channel, channels, grad_scale, grad_shift)

@@ -1,0 +1,177 @@
+"""1x1x1 convolution: a matrix product on chunks of rows small enough to stay in the cache."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, totals
+from viewaug.kernels.cpu.launch import (
+    Floats,
+    OwnDoubles,
+    OwnFloats,
+    OwnInts,
+    compiled,
+    inlined,
+    launch,
+)
+from viewaug.kernels.cpu.matmul import matmul, multiples, pad_columns, pad_rows, padded
+from viewaug.kernels.cpu.staging import (
+    RAW,
+    add_moments,
+    stage_gradient,
+    stage_input,
+    unstage_input,
+)
+
+CHUNK = 96
+"""The most rows in a task; a multiple of every `TILE`."""
+
+
+class Shape(NamedTuple):
+    rows: int  # of one clip
+    inputs: int
+    outputs: int
+
+
+@inlined
+def chunks(rows: int) -> int:
+    """The tasks in one clip."""
+    return (rows + CHUNK - 1) // CHUNK
+
+
+@inlined
+def chunk_of(task: int, rows: int) -> tuple[int, int, int]:
+    """A task's clip, its first row in the batch, and its number of rows."""
+    clip, first = task // chunks(rows), task % chunks(rows) * CHUNK
+    return clip, clip * rows + first, min(CHUNK, rows - first)
+
+
+def forward(
+    x: Tensor, affine: Tensor | None, weight: Tensor, activation: int
+) -> tuple[Tensor, Tensor]:
+    """See `pointwise_reference`."""
+    shape, tasks = _plan(x, weight)
+    y = empty(*x.shape[:-1], shape.outputs)
+    moments = totals(tasks, len(x), 2, shape.outputs, dtype=torch.float64)
+    launch(
+        _forward,
+        tasks,
+        shape,
+        x.contiguous(),
+        *affine_or_raw(x, affine, activation),
+        weight.contiguous(),
+        y,
+        moments,
+        scratch(tasks, shape.inputs * padded(shape.outputs) + CHUNK * padded(shape.inputs)),
+        scratch(tasks, CHUNK + shape.inputs, torch.int64),
+    )
+    return y, moments.sum(0)
+
+
+def backward(
+    grad: Tensor,
+    grad_moments: Tensor,
+    y: Tensor,
+    x: Tensor,
+    affine: Tensor | None,
+    weight: Tensor,
+    activation: int,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The gradients of `x`, `affine` and `weight`."""
+    shape, tasks = _plan(x, weight)
+    grad_x = empty(*x.shape)
+    grad_affine = totals(tasks, len(x), 2, shape.inputs)
+    grad_weight = totals(tasks, *weight.shape)
+    pitch = padded(shape.inputs)
+    launch(
+        _backward,
+        tasks,
+        shape,
+        x.contiguous(),
+        *affine_or_raw(x, affine, activation),
+        weight.contiguous(),
+        y,
+        grad.contiguous(),
+        grad_moments.float().contiguous(),
+        grad_x,
+        grad_affine,
+        grad_weight,
+        scratch(tasks, shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs))),
+        scratch(tasks, CHUNK + shape.outputs, torch.int64),
+    )
+    return grad_x, grad_affine.sum(0), grad_weight.sum(0)
+
+
+def _plan(x: Tensor, weight: Tensor) -> tuple[Shape, int]:
+    clips, frames, height, width, inputs = x.shape
+    if weight.shape[1:] != (inputs, 1, 1, 1):
+        raise ValueError(f"Weights {tuple(weight.shape)} do not fit {inputs} channels.")
+    shape = Shape(frames * height * width, inputs, len(weight))
+    return shape, clips * chunks(shape.rows)
+
+
+@compiled
+def _forward(
+    start: int,
+    stop: int,
+    shape: Shape,
+    x: Floats,
+    affine: Floats,
+    activation: int,
+    weight: Floats,
+    y: Floats,
+    moments: OwnDoubles,
+    space: OwnFloats,
+    tables: OwnInts,
+) -> None:
+    rows, inputs, outputs = shape
+    matrix, staged = space, space + inputs * padded(outputs)
+    pad_columns(matrix, weight, outputs, inputs)
+    by_row = multiples(tables, CHUNK, inputs if activation == RAW else padded(inputs))
+    by_channel = multiples(tables + CHUNK, inputs, 1)
+    for task in range(start, stop):
+        clip, first, count = chunk_of(task, rows)
+        source, target = x + first * inputs, y + first * outputs
+        if activation != RAW:
+            stage_input(staged, source, count, inputs, affine + clip * 2 * inputs, activation)
+            source = staged
+        matmul(target, source, by_row, by_channel, matrix, count, inputs, outputs, False)
+        add_moments(moments + clip * 2 * outputs, target, count, outputs)
+
+
+@compiled
+def _backward(
+    start: int,
+    stop: int,
+    shape: Shape,
+    x: Floats,
+    affine: Floats,
+    activation: int,
+    weight: Floats,
+    y: Floats,
+    grad: Floats,
+    grad_moments: Floats,
+    grad_x: Floats,
+    grad_affine: OwnFloats,
+    grad_weight: OwnFloats,
+    space: OwnFloats,
+    tables: OwnInts,
+) -> None:
+    rows, inputs, outputs = shape
+    matrix, staged = space, space + outputs * padded(inputs)
+    slopes = staged + CHUNK * padded(inputs)
+    pad_rows(matrix, weight, outputs, inputs)
+    by_row = multiples(tables, CHUNK, padded(outputs))
+    by_channel = multiples(tables + CHUNK, outputs, 1)
+    for task in range(start, stop):
+        clip, first, count = chunk_of(task, rows)
+        at, pair = first * outputs, clip * 2 * outputs
+        stage_gradient(slopes, grad + at, y + at, count, outputs, grad_moments + pair)
+        at, pair = first * inputs, clip * 2 * inputs
+        stage_input(staged, x + at, count, inputs, affine + pair, activation)
+        matmul(grad_weight, slopes, by_channel, by_row, staged, outputs, count, inputs, True)
+        matmul(grad_x + at, slopes, by_row, by_channel, matrix, count, outputs, inputs, False)
+        unstage_input(
+            grad_x + at, x + at, count, inputs, affine + pair, activation, grad_affine + pair
+        )

@@ -1,0 +1,158 @@
+"""The work that rides along with a convolution while its rows are in the cache.
+
+Before it, the previous BatchNorm and activation; after it, the moments for the next BatchNorm;
+and the gradients of both. Rows are (count, channels). `affine` and `moments` are one clip's:
+(2, channels). Staged rows are padded to whole vectors.
+"""
+
+import math
+
+from viewaug.kernels.activation import RELU, SWISH
+from viewaug.kernels.cpu.launch import Doubles, Floats, compiled, inlined
+from viewaug.kernels.cpu.matmul import padded
+from viewaug.kernels.cpu.vectors import (
+    LANES,
+    Vector,
+    as_exponent,
+    if_at_most,
+    lane,
+    load,
+    spread,
+    store,
+)
+
+RAW = -1
+"""In place of an activation: the input is used as it is, and there is no `affine` to read."""
+
+_ROUNDER = 1.5 * 2**23 + 127  # Adding it rounds to an integer, and adds float32's exponent bias.
+_LOG2_E = math.log2(math.e)
+# 2^f on [-0.5, 0.5] within 2e-7, highest power first.
+_EXP2 = (0.0013266971, 0.0096754597, 0.0555074262, 0.2402212175, 0.6931469492, 1.0000000710)
+
+
+@inlined
+def _sigmoid(x: Vector) -> Vector:
+    power = x * -_LOG2_E
+    # Beyond 2^64 the result is 0 or 1 to rounding, and later products would turn denormal.
+    power = if_at_most(power, -64, -64, if_at_most(64, power, 64, power))
+    rounded = power + _ROUNDER
+    fraction = power - (rounded - _ROUNDER)
+    series = spread(_EXP2[0])
+    for coefficient in _EXP2[1:]:
+        series = series * fraction + coefficient
+    return 1 / (series * as_exponent(rounded) + 1)
+
+
+@inlined
+def activated(x: Vector, activation: int) -> Vector:
+    """The activation of `x`."""
+    if activation == RELU:
+        return if_at_most(x, 0, 0, x)
+    if activation == SWISH:
+        return x * _sigmoid(x)
+    return x
+
+
+@inlined
+def through_activation(grad: Vector, x: Vector, activation: int) -> Vector:
+    """The gradient of `x`, given that of its activation."""
+    if activation == RELU:
+        return if_at_most(x, 0, 0, grad)
+    if activation == SWISH:
+        sigmoid = _sigmoid(x)
+        return grad * sigmoid * (x * (1 - sigmoid) + 1)
+    return grad
+
+
+@inlined
+def load_pair(pair: Floats, channel: int, channels: int) -> tuple[Vector, Vector]:
+    """A vector from each row of a (2, channels) array."""
+    rest = channels - channel
+    return load(pair + channel, rest), load(pair + (channels + channel), rest)
+
+
+@inlined
+def add_pair(pair: Floats, channel: int, channels: int, first: Vector, second: Vector) -> None:
+    """Add a vector to each row of a (2, channels) array."""
+    old_first, old_second = load_pair(pair, channel, channels)
+    store(pair + channel, old_first + first, channels - channel)
+    store(pair + (channels + channel), old_second + second, channels - channel)
+
+
+@compiled
+def stage_input(
+    staged: Floats, x: Floats, count: int, channels: int, affine: Floats, activation: int
+) -> None:
+    """Stage `activation(x * scale + shift)`."""
+    for channel in range(0, channels, LANES):
+        scale, shift = spread(1), spread(0)
+        if activation != RAW:
+            scale, shift = load_pair(affine, channel, channels)
+        for row in range(count):
+            value = load(x + (row * channels + channel), channels - channel)
+            value = activated(value * scale + shift, activation)
+            store(staged + (row * padded(channels) + channel), value)
+
+
+@compiled
+def unstage_input(
+    grad: Floats,
+    x: Floats,
+    count: int,
+    channels: int,
+    affine: Floats,
+    activation: int,
+    grad_affine: Floats,
+) -> None:
+    """Turn the gradient of the staged input into that of `x`, in place; add to `grad_affine`."""
+    if activation == RAW:
+        return
+    for channel in range(0, channels, LANES):
+        rest = channels - channel
+        scale, shift = load_pair(affine, channel, channels)
+        grad_scale = grad_shift = spread(0)
+        for row in range(count):
+            at = row * channels + channel
+            value = load(x + at, rest)
+            slope = through_activation(load(grad + at, rest), value * scale + shift, activation)
+            grad_scale += slope * value
+            grad_shift += slope
+            store(grad + at, slope * scale, rest)
+        add_pair(grad_affine, channel, channels, grad_scale, grad_shift)
+
+
+@compiled
+def add_moments(moments: Doubles, y: Floats, count: int, channels: int) -> None:
+    """Add each channel's sum and sum of squares.
+
+    They are taken about the first row and moved to zero in float64, so that a mean far above the
+    deviation does not swamp the variance.
+    """
+    for channel in range(0, channels, LANES):
+        rest = channels - channel
+        origin = load(y + channel, rest)
+        total = squares = spread(0)
+        for row in range(count):
+            offset = load(y + (row * channels + channel), rest) - origin
+            total += offset
+            squares += offset * offset
+        for index in range(min(LANES, rest)):
+            start, moved = 1.0 * y[channel + index], 1.0 * lane(total, index)
+            moments[channel + index] += moved + count * start
+            moments[channels + channel + index] += lane(squares, index) + start * (
+                2 * moved + count * start
+            )
+
+
+@compiled
+def stage_gradient(
+    staged: Floats, grad: Floats, y: Floats, count: int, channels: int, grad_moments: Floats
+) -> None:
+    """Stage the whole gradient of `y`: its own, and what flows back through its moments."""
+    for channel in range(0, channels, LANES):
+        rest = channels - channel
+        grad_total, grad_squares = load_pair(grad_moments, channel, channels)
+        for row in range(count):
+            at = row * channels + channel
+            whole = load(y + at, rest) * (2 * grad_squares) + grad_total + load(grad + at, rest)
+            store(staged + (row * padded(channels) + channel), whole)

@@ -1,0 +1,101 @@
+"""X3D's fused CPU operators, each beside its plain PyTorch reference.
+
+Clips are float32 and (B,T,H,W,C); weights are as `nn.Conv3d` holds them. `activation.py` says what
+moments and affines are.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from viewaug.kernels.activation import activate_reference, moments_reference
+from viewaug.kernels.cpu import activate as cpu_activate
+from viewaug.kernels.cpu import batch_norm as cpu_batch_norm
+from viewaug.kernels.cpu import depthwise as cpu_depthwise
+from viewaug.kernels.cpu import pointwise as cpu_pointwise
+from viewaug.kernels.cpu import stem as cpu_stem
+from viewaug.kernels.registry import define, differentiable
+
+
+def _geometry(weight: Tensor, stride: int) -> dict[str, Any]:
+    return {"stride": (1, stride, stride), "padding": [size // 2 for size in weight.shape[2:]]}
+
+
+def stem_reference(video: Tensor, weight: Tensor, stride: int) -> Tensor:
+    """Convolve each frame of a video (B,3,T,H,W), padded to keep its size at stride 1."""
+    return F.conv3d(video, weight, **_geometry(weight, stride)).movedim(1, -1).contiguous()
+
+
+def pointwise_reference(
+    x: Tensor, affine: Tensor | None, weight: Tensor, activation: int
+) -> tuple[Tensor, Tensor]:
+    """Activate `x` and mix its channels. Returns the result and its moments."""
+    y = F.linear(activate_reference(x, affine, None, activation), weight.flatten(1))
+    return y, moments_reference(y)
+
+
+def depthwise_reference(
+    x: Tensor, affine: Tensor | None, weight: Tensor, activation: int, stride: int
+) -> tuple[Tensor, Tensor]:
+    """Activate `x` and convolve each channel by itself. Returns the result and its moments."""
+    x = activate_reference(x, affine, None, activation).movedim(-1, 1)
+    y = F.conv3d(x, weight, groups=len(weight), **_geometry(weight, stride))
+    y = y.movedim(1, -1).contiguous()
+    return y, moments_reference(y)
+
+
+def batch_norm_reference(
+    moments: Tensor, weight: Tensor, bias: Tensor, count: int, eps: float
+) -> tuple[Tensor, Tensor]:
+    """The affine that normalises a batch, and the batch's mean and unbiased variance (2,C).
+
+    `count` is the number of positions in one clip.
+    """
+    values = moments.shape[0] * count
+    mean, squares = moments.sum(0) / values
+    variance = squares - mean.square()
+    scale = weight * (variance + eps).rsqrt()
+    affine = torch.stack([scale, bias - mean * scale]).repeat(moments.shape[0], 1, 1)
+    statistics = torch.stack([mean, variance * values / (values - 1)])
+    return affine.to(weight.dtype), statistics.to(weight.dtype)
+
+
+pointwise = differentiable(
+    "pointwise", pointwise_reference, cpu_pointwise.forward, cpu_pointwise.backward, True
+)
+depthwise = differentiable(
+    "depthwise", depthwise_reference, cpu_depthwise.forward, cpu_depthwise.backward, True
+)
+batch_norm = differentiable(
+    "batch_norm", batch_norm_reference, cpu_batch_norm.forward, cpu_batch_norm.backward
+)
+activate = differentiable(
+    "activate", activate_reference, cpu_activate.forward, cpu_activate.backward
+)
+stem = define("stem", cpu_stem.forward, stem_reference)
+_stem_weight_gradient = define(
+    "stem_weight_gradient",
+    cpu_stem.weight_gradient,
+    lambda grad, video, weight, stride: weight.new_empty(weight.shape),
+)
+
+
+def _remember_stem(ctx: Any, inputs: tuple[Tensor, Tensor, int], output: Tensor) -> None:
+    ctx.save_for_backward(*inputs[:2])
+    ctx.stride = inputs[2]
+
+
+def _stem_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, None]:
+    video, weight = ctx.saved_tensors
+    grad_video = None
+    if ctx.needs_input_grad[0]:  # Training never asks for it; saliency maps do.
+        geometry = _geometry(weight, ctx.stride)
+        grad_video = torch.nn.grad.conv3d_input(
+            video.shape, weight, grad.movedim(-1, 1), **geometry
+        )
+    return grad_video, _stem_weight_gradient(grad, video, weight, ctx.stride), None
+
+
+torch.library.register_autograd(stem, _stem_gradients, setup_context=_remember_stem)

@@ -1,0 +1,94 @@
+"""X3D's stem, residual unit and head, written with the fused CPU operators.
+
+Each function reads the weights of one of pytorchvideo's modules and does what its forward does.
+Features are logically (B,C,T,H,W) between them, and channels-last in memory.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from viewaug.errors import UserError
+from viewaug.kernels.activation import IDENTITY, RELU, SWISH
+from viewaug.kernels.operators import activate, batch_norm, depthwise, pointwise, stem
+
+
+def run_stem(block: Any, video: Tensor) -> Tensor:
+    spatial, temporal = block.conv.conv_t, block.conv.conv_xy  # pytorchvideo swaps the names.
+    x = stem(video, spatial.weight, spatial.stride[-1])
+    x, moments = depthwise(x, None, temporal.weight, IDENTITY, 1)
+    return activate(x, _normalise(block.norm, x, moments), None, RELU).movedim(-1, 1)
+
+
+def run_unit(unit: Any, features: Tensor) -> Tensor:
+    main = unit.branch2
+    stride = main.conv_b.stride[-1]
+    x = skip = features.movedim(1, -1).contiguous()
+    if unit.branch1_conv is not None:
+        x, skip = _Fork.apply(x, stride)
+        skip, moments = pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
+        if unit.branch1_norm is not None:
+            skip = activate(skip, _normalise(unit.branch1_norm, skip, moments), None, IDENTITY)
+    x, moments = pointwise(x, None, main.conv_a.weight, IDENTITY)
+    affine = _normalise(main.norm_a, x, moments)
+    x, moments = depthwise(x, affine, main.conv_b.weight, RELU, stride)
+    norm, excitation = main.norm_b
+    affine = _normalise(norm, x, moments)
+    if not isinstance(excitation, nn.Identity):
+        affine = _excite(excitation, affine, x, moments)
+    x, moments = pointwise(x, affine, main.conv_c.weight, SWISH)
+    return activate(x, _normalise(main.norm_c, x, moments), skip, RELU).movedim(-1, 1)
+
+
+def run_pool(pool: Any, features: Tensor) -> Tensor:
+    x, moments = pointwise(features.movedim(1, -1), None, pool.pre_conv.weight, IDENTITY)
+    x = activate(x, _normalise(pool.pre_norm, x, moments), None, RELU)
+    x = F.linear(x.mean((1, 2, 3)), pool.post_conv.weight.flatten(1)).relu()
+    return x[:, :, None, None, None]
+
+
+def _normalise(norm: Any, x: Tensor, moments: Tensor) -> Tensor:
+    """The affine that `norm` applies to `x`. In training, its running statistics move on."""
+    if not norm.training and norm.running_mean is not None:
+        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        shift = torch.addcmul(norm.bias, norm.running_mean, scale, value=-1)
+        return torch.stack([scale, shift]).expand(moments.shape)
+    if x.shape[:4].numel() == 1:
+        raise UserError(
+            "BatchNorm cannot train on one value per channel. "
+            "Use a larger batch_size, more frames, or frames over 32 pixels."
+        )
+    affine, statistics = batch_norm(moments, norm.weight, norm.bias, x.shape[1:4].numel(), norm.eps)
+    if norm.training and norm.track_running_stats:
+        norm.num_batches_tracked.add_(1)
+        rate = 1 / float(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
+        mean, variance = statistics.detach().unbind()
+        norm.running_mean.lerp_(mean, rate)
+        norm.running_var.lerp_(variance, rate)
+    return affine
+
+
+def _excite(excitation: Any, affine: Tensor, x: Tensor, moments: Tensor) -> Tensor:
+    """Squeeze-excitation needs only each clip's mean, and its gate only rescales the affine."""
+    squeeze, _, expand, _ = excitation.block
+    scale, shift = affine.unbind(1)
+    mean = torch.addcmul(shift, moments[:, 0].float(), scale, value=1 / x.shape[1:4].numel())
+    hidden = F.linear(mean, squeeze.weight.flatten(1), squeeze.bias).relu()
+    gate = F.linear(hidden, expand.weight.flatten(1), expand.bias).sigmoid()
+    return affine * gate[:, None]
+
+
+class _Fork(torch.autograd.Function):
+    """`x` and its every `stride`th pixel. Slicing would pad the second gradient to full size."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, stride: int) -> tuple[Tensor, Tensor]:
+        ctx.stride = stride
+        return x.view_as(x), x[:, :, ::stride, ::stride].contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor, grad_sampled: Tensor) -> tuple[Tensor, None]:
+        grad[:, :, :: ctx.stride, :: ctx.stride].add_(grad_sampled)
+        return grad, None
