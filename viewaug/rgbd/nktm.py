@@ -1,0 +1,45 @@
+"""The non-linear knowledge transfer model: from any view's histogram to the frontal view's."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout
+
+
+class TransferNetwork(nn.Module):
+    """Sigmoid layers of `widths`, then a linear one that is as wide as the input.
+
+    A histogram's entries are tiny, and a network fed with them as they are learns only their mean.
+    So inputs and targets are centred, and multiplied by `scale`.
+    """
+
+    input_mean: Tensor
+    frontal_mean: Tensor
+
+    def __init__(self, words: int, widths: Sequence[int], gain: float = 1.0) -> None:
+        super().__init__()
+        self.widths = list(widths)
+        self.scale = words**0.5 / 2
+        layers = [nn.Linear(*pair) for pair in pairwise([words, *widths, words])]
+        for layer in layers:
+            nn.init.xavier_uniform_(layer.weight, 1 if layer is layers[-1] else gain)
+            nn.init.zeros_(layer.bias)
+        self.hidden, self.last = nn.ModuleList(layers[:-1]), layers[-1]
+        self.register_buffer("input_mean", torch.zeros(words))
+        self.register_buffer("frontal_mean", torch.zeros(words))
+
+    def outputs(self, histograms: Tensor, drop: float = 0.0) -> list[Tensor]:
+        """(B, words) -> each layer's (B, width). The last is the frontal histogram, scaled."""
+        signal = self.scale * (histograms - self.input_mean)
+        found = []
+        for layer in self.hidden:
+            found.append(layer(signal).sigmoid())
+            # About zero, dropout adds noise in proportion to the signal rather than to its offset.
+            signal = dropout(found[-1] - 0.5, drop, self.training)
+        return [*found, self.last(signal) + self.scale * self.frontal_mean]
+
+    def forward(self, histograms: Tensor, drop: float = 0.0) -> Tensor:
+        """(B, words) -> the frontal view's (B, words)."""
+        return self.outputs(histograms, drop)[-1] / self.scale

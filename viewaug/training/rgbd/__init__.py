@@ -1,0 +1,1 @@
+"""The stages of the RGB-D method, each trained once and cached."""
