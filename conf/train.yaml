@@ -65,6 +65,9 @@ optim: # AdamW; the model sets lr
 
 hydra:
   output_subdir: null # Hydra would write before the folder is known to be free; see config.yaml
+  callbacks:
+    comparison:
+      _target_: viewaug.cli.sweep.Comparison
   job:
     name: viewaug
   run:

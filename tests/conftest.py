@@ -15,3 +15,24 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs real data: set VIEWAUG_TEST_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test touches the user's caches, or their W&B account."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIEWAUG_CACHE", str(folder / "cache"))
+        patch.setenv("NETRC", str(folder / "netrc"))
+        patch.setenv("WANDB_CONFIG_DIR", str(folder))
+        for name in ("WANDB_API_KEY", "WANDB_IDENTITY_TOKEN_FILE", "WANDB_MODE"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def run(private_home, tmp_path_factory):
+    """A short run on the built-in data, for tests that only read it."""
+    from tests.commands import train
+
+    return train(tmp_path_factory.mktemp("trained") / "run", "trainer.max_epochs=8")

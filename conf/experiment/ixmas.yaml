@@ -10,7 +10,8 @@ clip:
 frames:
   max_fps: 25
 depth:
-  keyframes: 1
+  size: 256
+  keyframes: 2
 optim:
   decay: 0.985
 trainer:

@@ -31,9 +31,7 @@ def inherited(run: Path, arguments: list[str]) -> list[str]:
         if group_of(override) in _LOCAL or typed & {key_of(override), group_of(override)}:
             continue
         if _ACTIVE.search(override) or "hydra" in key_of(override) or not is_override(override):
-            say(
-                f"Not taken from the run, since it could run code. Type it if you trust it: {override}"
-            )
+            say(f"Ignoring this setting of the run, which could run code: {override}")
         else:
             kept.append(override)
     return kept

@@ -1,6 +1,7 @@
 """The `viewaug` command. Each subcommand is imported only when chosen, so that help is instant."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     command = parser.parse_args(arguments[:1]).command
     # One library's notice to another is nothing that a user can act on.
     warnings.filterwarnings("ignore", category=FutureWarning)
+    os.environ.setdefault("PYTHONWARNINGS", "ignore::FutureWarning")  # For child processes.
     try:
         import_module(f"viewaug.cli.{command}").main(arguments[1:])
     except (UserError, OSError) as error:

@@ -1,7 +1,7 @@
 """Everything that stands between a clip record and the network's input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from viewaug.data.cache.prepare import prepare_clips
@@ -19,10 +19,10 @@ class Feed:
     cache_dir: Path
     frames: FrameSettings
     format: ClipFormat
-    camera: CameraSettings = CameraSettings()
+    camera: CameraSettings = field(default_factory=CameraSettings)
     depth: DepthSettings | None = None
     """None when training needs no depth. Scoring never does."""
-    augment: Augmentation = Augmentation()
+    augment: Augmentation = field(default_factory=Augmentation)
 
     def training(self, clips: Sequence[Clip], classes: Sequence[str], seed: int) -> TrainingClips:
         cached = prepare_clips(clips, self.cache_dir, self.frames, self.camera, self.depth)

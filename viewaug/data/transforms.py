@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate
+from torch.nn.functional import grid_sample, interpolate
 
 from viewaug.errors import require_between
 from viewaug.geometry.camera import resampled
 
 LUMA = (0.299, 0.587, 0.114)
+DEPTH_EDGE = 0.03
+"""Interpolation that changes depth by more than this fraction is crossing an edge."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,23 @@ class Crop:
         return resized.movedim(1, 3)
 
     def depth(self, maps: np.ndarray) -> Tensor:
-        """(T, h, w) over the whole source frame, at any resolution -> (T, height, width)."""
-        for axis in (0, 1):
-            first, step = self._sampling(axis)
-            centres = first + step * np.arange(self.size[axis]) + 0.5
-            nearest = (centres * maps.shape[1 + axis] / self.source[axis]).astype(int)
-            maps = maps.take(nearest[::-1] if axis and self.mirrored else nearest, 1 + axis)
-        return torch.from_numpy(maps)
+        """(T, h, w) over the whole source frame, at any resolution -> (T, height, width).
+
+        Surfaces are interpolated, or they would turn as slats. Edges are not, or they would smear.
+        """
+        rows, columns = (
+            (first + step * torch.arange(size) + 0.5) * 2 / side - 1
+            for (first, step), size, side in zip(
+                map(self._sampling, (0, 1)), self.size, self.source, strict=True
+            )
+        )
+        columns = columns.flip(0) if self.mirrored else columns
+        grid = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1)[None]
+        smooth, sharp = (
+            grid_sample(torch.from_numpy(maps)[None], grid, mode, "border", align_corners=False)[0]
+            for mode in ("bilinear", "nearest")
+        )
+        return torch.where((smooth - sharp).abs() < DEPTH_EDGE * sharp, smooth, sharp)
 
     def intrinsics(self, K: np.ndarray) -> Tensor:
         """(3, 3) in the source's pixels -> (3, 3). Mirroring the picture mirrors the scene."""

@@ -57,7 +57,7 @@ def _mosaic(axes: Axes, tiles: list[list[Tensor]], columns: list[str], rows: lis
     """Show rows of (3, H, W) tiles as one image, labelled along its edges."""
     height, width = tiles[0][0].shape[1:]
     picture = torch.cat([torch.cat(row, 2) for row in tiles], 1)
-    axes.imshow(picture.movedim(0, -1).clamp(0, 1))
+    axes.imshow(picture.movedim(0, -1).clamp(0, 1).numpy())
     axes.set_xticks((np.arange(len(columns)) + 0.5) * width, columns)
     axes.set_yticks((np.arange(len(rows)) + 0.5) * height, rows)
     axes.vlines(np.arange(1, len(columns)) * width - 0.5, -0.5, len(picture[0]) - 0.5, "white")

@@ -3,6 +3,8 @@
 import json
 import pickle
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -94,6 +96,16 @@ def load_model(run: Path) -> tuple[str, dict[str, Any]]:
             if version == FORMAT:
                 return method, payload
     raise UserError(f"{path} is not a viewaug model of format {FORMAT}.")
+
+
+@contextmanager
+def stored_model(run: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """`load_model`, for rebuilding a model: content that does not fit is blamed on the file."""
+    stored = load_model(run)
+    try:
+        yield stored
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise UserError(f"{run / MODEL} is damaged: {error!r:.200}. Copy it again.") from error
 
 
 def save_tensors(path: Path, content: object) -> None:

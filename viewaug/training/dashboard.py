@@ -84,7 +84,7 @@ def open_dashboard(
         os.environ, WANDB_DATA_DIR=str(folder / "wandb"), WANDB_ERROR_REPORTING="false"
     ):
         mode = settings.mode or _default_mode()
-        with wandb.init(
+        run = wandb.init(
             project=settings.project,
             entity=settings.entity,
             group=settings.group,
@@ -95,9 +95,15 @@ def open_dashboard(
             resume="allow" if mode == "online" else None,
             config=config,
             settings=wandb.Settings(console="off", silent=mode != "online", symlink=False),
-        ) as run:
+        )
+        exit_code = 1
+        try:  # Not `with run`, which prints a traceback for bad input too.
             run.define_metric("*", step_metric="trainer/global_step")
             yield Dashboard(run, settings.pictures)
+            exit_code = 0
+        finally:
+            run.finish(exit_code)
+            wandb.teardown()  # The next job's service must see that job's environment.
 
 
 def _default_mode() -> str:

@@ -22,7 +22,8 @@ class ClipDataModule(LightningDataModule):
         sampler = EpochSampler(self.train, trainer.world_size, trainer.global_rank)
         # The sampler adds the epoch to its seed, so neighbouring seeds would share their orders.
         sampler.seed = self.train.seed * 100_003
-        sampler.set_epoch(trainer.current_epoch)  # Workers start before Lightning sets it.
+        # On a resume, workers start before Lightning sets this or updates `current_epoch`.
+        sampler.set_epoch(trainer.fit_loop.epoch_progress.current.processed)
         return loader(
             self.train,
             self.batch_size,

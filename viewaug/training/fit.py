@@ -1,11 +1,13 @@
 """The main job: train a network with the virtual view, store it, and score it on every camera."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from viewaug.data.dataset import TrainingClips, loader
 from viewaug.data.feed import Feed
 from viewaug.data.split import Split
 from viewaug.errors import require_count
@@ -15,7 +17,8 @@ from viewaug.inference.trained import TrainedNetwork
 from viewaug.models.backbone import Backbone
 from viewaug.models.split import SplitNetwork
 from viewaug.runs.folder import CHECKPOINT, load_tensors, save_model
-from viewaug.terminal import say
+from viewaug.terminal import progress, say
+from viewaug.training.batchnorm import recalibrate
 from viewaug.training.callbacks import KeepBest, SaveEachEpoch
 from viewaug.training.dashboard import Dashboard
 from viewaug.training.datamodule import ClipDataModule
@@ -23,6 +26,8 @@ from viewaug.training.module import ActionModule
 from viewaug.training.optimiser import OptimSettings
 from viewaug.training.outcome import record_test
 from viewaug.training.trainer import make_trainer
+
+CALIBRATION_CLIPS = 512
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,22 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
         say(f"Keeping epoch {best['epoch'] + 1}, at {best['recall']:.3f} on the validation clips.")
 
     # One process scores, so the result does not depend on how many trained.
-    network.to(trainer.strategy.root_device).eval()
+    device = trainer.strategy.root_device
+    module.to(device)
+    recalibrate(network, map(module.inputs, _calibration_batches(plan, train, device)))
     trained = TrainedNetwork(
         plan.backbone.name, network, split.classes, plan.feed.frames, plan.feed.format
     )
     save_model(run, "x3d", trained.state())
     record_test(run, split, trained.score_clips(test, plan.batch_size, plan.workers), dashboard)
+
+
+def _calibration_batches(
+    plan: Plan, train: TrainingClips, device: torch.device
+) -> Iterator[dict[str, torch.Tensor]]:
+    """Whole batches of random training clips, the same ones on every call."""
+    torch.manual_seed(plan.seed)
+    keys = [(0, index) for index in torch.randperm(len(train))[:CALIBRATION_CLIPS].tolist()]
+    size = min(plan.batch_size, len(keys))
+    batches = loader(train, size, plan.workers, device, sampler=keys, drop_last=True)
+    yield from progress(batches, "Measuring BatchNorm")

@@ -33,9 +33,14 @@ class ActionModule(LightningModule):
         position = [self.seed, self.global_rank, self.current_epoch, batch_idx]
         torch.manual_seed(int(np.random.SeedSequence(position).generate_state(1)[0]))
 
+    def inputs(self, batch: dict[str, Tensor]) -> tuple[Tensor | None, ...]:
+        """The network's arguments for a training batch, on its device."""
+        batch = {name: tensor.to(self.device) for name, tensor in batch.items()}
+        video = jitter_colour(to_video(batch["frames"]), self.jitter)
+        return video, batch.get("depth"), batch.get("K")
+
     def training_step(self, batch: dict[str, Tensor]) -> Tensor:
-        video, labels = jitter_colour(to_video(batch["frames"]), self.jitter), batch["label"]
-        logits = self.network(video, batch.get("depth"), batch.get("K"))
+        logits, labels = self.network(*self.inputs(batch)), batch["label"]
         targets = labels.repeat(len(logits) // len(labels))
         loss = cross_entropy(logits, targets, label_smoothing=self.optim.label_smoothing)
 

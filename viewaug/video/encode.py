@@ -13,7 +13,9 @@ from viewaug.files import atomic
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> None:
     """Write uint8 (H,W,3) frames as H.264, in the container that the suffix names."""
-    _write(path, frames, fps, "rgb24", "libx264", {"crf": "16", "preset": "veryfast"})
+    # With x264's macroblock tree, the same small frames give other files from run to run.
+    options = {"crf": "16", "preset": "veryfast", "mbtree": "0"}
+    _write(path, frames, fps, "rgb24", "libx264", options)
 
 
 def write_depth_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> None:

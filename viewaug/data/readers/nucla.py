@@ -19,7 +19,7 @@ _PLACES = (
     re.compile(r"view_(?P<view>\d+)/a(?P<action>\d+)_s(?P<subject>\d+)_e(?P<take>\d+)"),
     re.compile(r"a(?P<action>\d+)/v(?P<view>\d+)_s(?P<subject>\d+)_e(?P<take>\d+)\.avi"),
 )
-_ACTIONS = {
+ACTIONS = {
     1: "pick up with one hand",
     2: "pick up with two hands",
     3: "drop trash",
@@ -54,7 +54,7 @@ def read_nucla(root: Path) -> list[Clip]:
     report_left_out(empty, "folders without frames")
     streams = paired(one_each(frames or videos), one_each(depth))
     clips = [
-        Clip(video, _ACTIONS[action], str(view), str(subject), depth=maps)
+        Clip(video, ACTIONS[action], str(view), str(subject), depth=maps)
         for (view, action, subject, _), video, maps in sorted(streams)
     ]
     if not clips:
@@ -65,6 +65,6 @@ def read_nucla(root: Path) -> list[Clip]:
 def _key(path: Path) -> tuple[int, ...] | None:
     for place in _PLACES:
         name = place.fullmatch(f"{path.parent.name}/{path.name}")
-        if name and int(name["action"]) in _ACTIONS:
+        if name and int(name["action"]) in ACTIONS:
             return tuple(map(int, name.group("view", "action", "subject", "take")))
     return None

@@ -1,0 +1,12 @@
+# @package _global_
+# Real motion, rendered with exact depth: trained from the front, and tested on new people.
+defaults:
+  - override /data: nucla_rendered
+  - override /model: x3d_tiny
+
+protocol:
+  disjoint_subjects: true
+optim:
+  decay: 0.94
+trainer:
+  max_epochs: 50

@@ -1,0 +1,61 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+
+from tests.commands import ROOT, assert_same_weights, metrics, refusal, small, train
+from viewaug.cli.main import main
+
+VALIDATED = "protocol.val_subjects=[2]"
+
+
+def run_id(run):
+    return json.loads((run / "run.json").read_text())["id"]
+
+
+def test_two_and_two_epochs_equal_four_under_one_id(tmp_path):
+    whole = train(tmp_path / "whole", "trainer.max_epochs=4", "workers=2")
+    half = train(tmp_path / "half", "trainer.max_epochs=2", "workers=2")
+    before = (half / "model.pt").read_bytes()
+    main(
+        [
+            "train",
+            f"resume={half}",
+            "trainer.max_epochs=4",
+            "logger=none",
+            f"hydra.run.dir={tmp_path}/rest",
+        ]
+    )
+    assert_same_weights(whole, tmp_path / "rest")
+    assert run_id(half) == run_id(tmp_path / "rest") != run_id(whole)
+    assert (half / "model.pt").read_bytes() == before
+
+
+def test_a_run_killed_at_a_random_moment_ends_as_an_uninterrupted_one(tmp_path):
+    settings, killed = ("trainer.max_epochs=12", VALIDATED), tmp_path / "killed"
+    command = [sys.executable, "train.py", *small(*settings), f"hydra.run.dir={killed}"]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        while not (killed / "last.ckpt").exists() and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(random.Random(0).uniform(0, 0.2))
+        process.kill()
+    assert process.returncode == -signal.SIGKILL and not (killed / "metrics.json").exists()
+
+    train(killed, *settings, "resume=true")
+    whole = train(tmp_path / "whole", *settings)
+    assert_same_weights(killed, whole)
+    assert metrics(killed) == metrics(whole)
+
+
+def test_other_settings_are_refused_by_name(run, tmp_path, capsys):
+    message = refusal(capsys, "train", f"resume={run}", "seed=5", f"hydra.run.dir={tmp_path}")
+    assert "seed was 0 and is now 5" in message
+
+
+def test_a_cut_checkpoint_is_named(tmp_path, capsys):
+    run = train(tmp_path / "run")
+    (run / "last.ckpt").write_bytes((run / "last.ckpt").read_bytes()[:5000])
+    message = refusal(capsys, "train", *small("resume=true"), f"hydra.run.dir={run}")
+    assert "last.ckpt cannot be loaded" in message

@@ -1,0 +1,68 @@
+import os
+import socket
+from unittest.mock import patch
+
+import pytest
+import wandb
+
+from tests.commands import assert_same_weights, metrics, refusal, shell, small, train
+from viewaug.cli.main import main
+
+TWO_RANKS = ("trainer.devices=2", "protocol.val_subjects=[2]", "batch_size=4")
+
+
+def test_each_job_has_its_own_wandb_run_even_after_a_failure(tmp_path, capsys):
+    overrides = small("logger.mode=null", "block=1,9,2")
+    with patch("wandb.init", wraps=wandb.init) as init:
+        message = refusal(capsys, "train", "-m", *overrides, f"hydra.sweep.dir={tmp_path}")
+    assert "block must be" in message and wandb.run is None
+
+    calls = [call.kwargs for call in init.call_args_list]
+    assert len({call["id"] for call in calls}) == 3 and len({c["group"] for c in calls}) == 1
+    assert {call["mode"] for call in calls} == {"offline"}
+    assert [path.parent.name for path in sorted(tmp_path.glob("*/metrics.json"))] == ["0", "2"]
+    (log,) = tmp_path.glob("2/wandb/offline-run-*/*.wandb")
+    for logged in (b"train/loss", b"test/unseen/mean_class_recall", b"confusion/camera_3"):
+        assert logged in log.read_bytes()
+    assert not list(tmp_path.glob("*/wandb/**/*.png"))
+
+
+def test_pictures_reach_wandb_when_asked(tmp_path):
+    train(tmp_path, "logger.mode=offline", "logger.pictures=true")
+    assert list(tmp_path.glob("wandb/**/virtual_views*.png"))
+
+
+def test_two_jobs_on_two_ranks_run_twice_and_score_as_one_process_does(tmp_path):
+    overrides = small(*TWO_RANKS, "trainer.strategy=ddp", "logger.mode=offline", "max_angle=0,40")
+    done = shell("train.py", "-m", *overrides, f"hydra.sweep.dir={tmp_path}/sweep")
+    assert done.stderr.count("The run is in") == 2 and "gain" in done.stdout
+    (log,) = tmp_path.glob("sweep/1/wandb/offline-run-*/*.wandb")
+    assert b"val/mean_class_recall" in log.read_bytes()
+
+    main(["evaluate", f"{tmp_path}/sweep/1", f"hydra.run.dir={tmp_path}/alone"])
+    assert metrics(tmp_path / "alone") == metrics(tmp_path / "sweep/1")
+
+
+def test_ranks_started_from_outside_write_one_run(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launcher = ("-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1")
+    overrides = small(*TWO_RANKS, f"hydra.run.dir={tmp_path}")
+    done = shell(*launcher, f"--master-port={port}", "train.py", *overrides)
+    assert done.stderr.count("The run is in") == 1
+    assert metrics(tmp_path)["unseen"]["clips"] == 96
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [("hydra/launcher=joblib", "hydra.launcher.n_jobs=2"), ("hydra/launcher=submitit_local",)],
+)
+def test_parallel_jobs_share_a_cold_cache_and_match_a_lone_run(launcher, tmp_path):
+    overrides = small(
+        "seed=0,1", f"cache_dir={tmp_path}/cache", f"hydra.sweep.dir={tmp_path}/sweep"
+    )
+    one_thread = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    shell("train.py", "-m", *launcher, *overrides, env=one_thread)
+    shell("train.py", *small("seed=1", f"hydra.run.dir={tmp_path}/alone"), env=one_thread)
+    assert_same_weights(tmp_path / "sweep/1", tmp_path / "alone")

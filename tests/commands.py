@@ -1,0 +1,59 @@
+"""Running the commands as a user does, on a miniature of the built-in data."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from viewaug.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+SMALL = [
+    *("data.subjects=4", "data.takes=1", "data.other_takes=1", "data.size=32"),
+    *("clip.frames=4", "clip.height=32", "clip.width=32", "batch_size=8"),
+    *("trainer.max_epochs=1", "trainer.accelerator=cpu", "logger.mode=disabled"),
+]
+
+
+def small(*overrides):
+    """`SMALL`, less what `overrides` replace."""
+    keys = {override.partition("=")[0] for override in overrides}
+    kept = [o for o in SMALL if not keys & {o.partition("=")[0], o.partition(".")[0]}]
+    return [*kept, *overrides]
+
+
+def train(folder, *overrides):
+    main(["train", *small(*overrides), f"hydra.run.dir={folder}"])
+    return folder
+
+
+def shell(*arguments, **options):
+    """`python ...` in a process of its own, which must succeed."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, **{"cwd": ROOT} | options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def refusal(capsys, *arguments):
+    """The message with which a command stops."""
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    message = f"{capsys.readouterr().err}{stop.value.code}"
+    assert stop.value.code and "Traceback" not in message, message
+    return message
+
+
+def metrics(run):
+    return json.loads((run / "metrics.json").read_text())
+
+
+def weights(run):
+    return torch.load(run / "model.pt", weights_only=True)["payload"]["weights"]
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(weights(first), weights(second), atol=0, rtol=0)

@@ -1,0 +1,36 @@
+import pytest
+import torch
+
+import viewaug
+from viewaug.models.split import SplitNetwork
+from viewaug.training.batchnorm import recalibrate
+from viewaug.training.optimiser import OptimSettings
+
+
+def test_the_rate_warms_up_linearly_then_decays_exponentially():
+    schedule = OptimSettings(lr=1e-3, start_lr=1e-6, warmup_epochs=3, decay=0.5)
+    rates = [schedule.rate(epochs) for epochs in (0, 1.5, 3, 4, 6)]
+    assert rates == pytest.approx([1e-6, 5.005e-4, 1e-3, 5e-4, 1.25e-4])
+
+
+@pytest.mark.parametrize("block", range(5))
+def test_any_block_splits_an_odd_clip_and_virtual_views_train_the_stem(block):
+    torch.manual_seed(0)
+    network = SplitNetwork(viewaug.x3d("tiny", 3), viewaug.VirtualView(30, views=2), block)
+    video, depth = torch.rand(2, 3, 3, 37, 45), 2 + torch.rand(2, 3, 37, 45)
+    K = torch.tensor([[45.0, 0, 22], [0, 45, 18], [0, 0, 1]]).expand(2, 3, 3)
+    logits = network(video, depth, K)
+    assert logits.shape == (6, 3)
+    logits[2:].square().sum().backward()
+    assert next(network.parameters()).grad.abs().sum() > 0
+    assert network.eval()(video).shape == (2, 3)
+    assert network.state_dict().keys() == viewaug.x3d("tiny", 3).state_dict().keys()
+
+
+def test_recalibration_takes_the_exact_mean_of_as_few_as_three_batches():
+    norm = torch.nn.BatchNorm1d(2)
+    batches = torch.randn(3, 50, 2) * 4 + 7
+    recalibrate(norm, [(batch,) for batch in batches])
+    torch.testing.assert_close(norm.running_mean, batches.mean((0, 1)))
+    torch.testing.assert_close(norm.running_var, batches.var(1).mean(0))
+    assert norm.momentum == 0.1 and not norm.training

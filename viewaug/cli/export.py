@@ -1,0 +1,18 @@
+"""`viewaug export`: a run as an ONNX file."""
+
+import argparse
+from pathlib import Path
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("viewaug export", description="Write a run as an ONNX file.")
+    parser.add_argument("run", type=Path, help="the folder that `viewaug train` printed")
+    parser.add_argument("output", type=Path, help="such as model.onnx")
+    options = parser.parse_args(arguments)
+
+    from viewaug.inference.export import export
+
+    error = export(options.run, options.output)
+    print(
+        f"Wrote {options.output}. In ONNX Runtime its scores are within {error:.1g} of PyTorch's."
+    )

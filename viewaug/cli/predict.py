@@ -1,0 +1,78 @@
+"""`viewaug predict`: the actions in videos, as tables or as JSON."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from viewaug.errors import UserError, require_count
+from viewaug.terminal import progress, say
+
+if TYPE_CHECKING:
+    from viewaug.inference.prediction import Prediction
+
+
+def main(arguments: list[str]) -> None:
+    options = _parse(arguments)
+    require_count("--top", options.top)
+
+    from viewaug.inference.annotate import annotate
+    from viewaug.inference.recognizer import load
+    from viewaug.inference.sources import find_videos
+
+    recognizer = load(options.run, window=options.window)
+    videos = [video for source in options.videos for video in find_videos(source)]
+    for flag, value in {"--depth": options.depth, "--annotate": options.annotate}.items():
+        if value and len(videos) > 1:
+            raise UserError(f"{flag} goes with one video, and {len(videos)} were given.")
+    if options.annotate and options.annotate.exists():
+        raise UserError(f"{options.annotate} exists. Remove it, or choose another name.")
+
+    results: list[dict[str, Any]] = []
+    for video in progress(videos, "Videos") if len(videos) > 1 else videos:
+        try:
+            prediction = recognizer.predict_video(video, options.depth)
+        except UserError as error:
+            say(f"Error: {error}")
+            results.append({"video": video, "error": str(error)})
+            continue
+        results.append(asdict(prediction))
+        if not options.json:
+            _show(prediction, options.top)
+        if options.annotate:
+            annotate(prediction, options.annotate)
+    if options.json:
+        print(json.dumps(results, indent=2, default=str))
+    if failed := sum("error" in result for result in results):
+        sys.exit(f"{failed} of {len(videos)} videos could not be scored.")
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("viewaug predict", description="Name the actions in videos.")
+    add = parser.add_argument
+    add("run", type=Path, help="the folder that `viewaug train` printed")
+    add(
+        "videos", nargs="+", metavar="VIDEO", help="a file, a folder of videos or frames, or a glob"
+    )
+    add("--depth", type=Path, help="the video's sensor depth, for an RGB-D run")
+    add("--json", action="store_true", help="print JSON, and nothing else, on standard output")
+    add("--top", type=int, default=3, help="classes to show for each video (default: 3)")
+    add("--window", type=float, help="seconds in each step of a timeline (default: as in training)")
+    add("--annotate", type=Path, metavar="MP4", help="also write the video with its timeline on it")
+    return parser.parse_intermixed_args(arguments)
+
+
+def _show(prediction: "Prediction", top: int) -> None:
+    best = list(prediction.scores.items())[:top]
+    print(f"{prediction.video}: {', '.join(f'{name} {score:.3f}' for name, score in best)}")
+    if len(prediction.timeline) > 1:
+        print(f"  {'start':>9}  {'end':>9}  score  action")
+        for part in prediction.timeline:
+            print(f"  {_clock(part.start)}  {_clock(part.end)}  {part.score:.3f}  {part.label}")
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"

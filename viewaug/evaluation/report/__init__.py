@@ -1,0 +1,1 @@
+"""Comparing runs: tables, plots, and the page that holds them."""

@@ -1,0 +1,69 @@
+"""The report's figures."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from viewaug.evaluation.metrics import confusion
+from viewaug.evaluation.report.results import Setting
+from viewaug.evaluation.report.tables import pooled
+
+ANNOTATED_CLASSES = 20
+"""With more classes, counts no longer fit in the cells."""
+
+
+def against(settings: Sequence[Setting], key: str, metric: str) -> Figure | None:
+    """Scores along a swept key, with a line for each choice of the others. None if not swept."""
+    families: dict[str, list[Setting]] = defaultdict(list)
+    for setting in settings:
+        if key in setting.config:
+            families[setting.identity(key)].append(setting)
+    lines = [sorted(f, key=lambda s: s.config[key]) for f in families.values() if len(f) > 1]
+    if not lines:
+        return None
+
+    figure = Figure((9, 3.4), layout="constrained")
+    for axes, kind in zip(figure.subplots(1, 2, sharey=True), ("seen", "unseen"), strict=True):
+        for line in lines:
+            points = {s.config[key]: scores for s in line if (scores := pooled(s, kind, metric))}
+            others = [part for part in line[0].name.split() if not part.startswith(f"{key}=")]
+            axes.errorbar(
+                list(points),
+                [np.mean(scores) for scores in points.values()],
+                [np.std(scores, ddof=len(scores) > 1) for scores in points.values()],
+                label=" ".join([f"trained on {', '.join(line[0].train_views)}", *others]),
+                marker="o",
+                capsize=3,
+            )
+        axes.set(title=f"{kind.capitalize()} cameras", xlabel=key)
+        axes.set_xticks(sorted({s.config[key] for line in lines for s in line}))
+        axes.grid(alpha=0.3)
+    figure.axes[0].set_ylabel(f"{metric.replace('_', ' ')} (%)")
+    figure.legend(*figure.axes[1].get_legend_handles_labels(), loc="outside right upper")
+    return figure
+
+
+def confusions(setting: Setting) -> Figure:
+    """Seen and unseen cameras side by side, pooled over seeds and shaded by each row's share."""
+    predictions = pd.concat([result.predictions() for result in setting.results], ignore_index=True)
+    kinds = np.where(predictions["view"].isin(setting.train_views), "Seen", "Unseen")
+    tables = {kind: confusion(rows) for kind, rows in predictions.groupby(kinds)}
+    side = max(4.5, 1.5 + 0.13 * max(map(len, tables.values())))
+    figure = Figure((side * len(tables), side), layout="constrained")
+    for place, (kind, table) in enumerate(tables.items(), 1):
+        axes, counts = figure.add_subplot(1, len(tables), place), table.to_numpy()
+        shares = counts / counts.sum(1, keepdims=True).clip(1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        names = [name[:24] for name in table.index]
+        axes.set_xticks(range(len(names)), names, rotation=90, fontsize=8)
+        axes.set_yticks(range(len(names)), names, fontsize=8)
+        axes.set(title=f"{kind} cameras", xlabel="predicted", ylabel="true")
+        for row, column in np.argwhere(counts) if len(names) <= ANNOTATED_CLASSES else ():
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(
+                column, row, counts[row, column], ha="center", va="center", color=colour, size=7
+            )
+    return figure

@@ -1,0 +1,139 @@
+"""Finished runs, read for comparison and grouped into settings that differ only in seed."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from viewaug.data.names import in_order, natural_key
+from viewaug.data.split import read_table
+from viewaug.errors import UserError
+from viewaug.evaluation.metrics import Metrics
+from viewaug.runs.config import flat, read_config
+from viewaug.runs.folder import METRICS, PREDICTIONS, RECORD, SPLIT, read_record
+from viewaug.terminal import say
+
+# These do not change what a run learns. The training cameras get a column of their own.
+_IGNORED = (
+    *("seed", "resume", "cache_dir", "workers", "preview_clips", "logger.", "model.fast"),
+    *("trainer.enable_", "trainer.log_", "protocol.train_views", "data.train_views"),
+)
+# These belong to the recipe, so a baseline may differ in them from the runs that it stands beside.
+_RECIPE = (
+    "recipe_name",
+    "max_angle",
+    "yaw",
+    "pitch",
+    "views",
+    "block",
+    "depth.",
+    "camera.",
+    "robust.",
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    config: dict[str, Any]
+    """Flat, with dotted keys."""
+    train_views: tuple[str, ...]
+    metrics: Metrics
+
+    def predictions(self) -> pd.DataFrame:
+        return read_table(self.folder / PREDICTIONS).astype({"score": float})
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Runs that differ only in their seed."""
+
+    name: str
+    results: list[Result]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.results[0].config
+
+    @property
+    def train_views(self) -> tuple[str, ...]:
+        return self.results[0].train_views
+
+    @property
+    def is_baseline(self) -> bool:
+        config = self.config
+        rotates = config.get("max_angle") or config.get("yaw") or config.get("pitch")
+        plain = config.get("recipe_name") in ("baseline", "paper")
+        return config.get("method") == "x3d" and plain and not rotates
+
+    def identity(self, *ignored: str) -> str:
+        return _identity(self.results[0], ignored)
+
+    def baseline(self, settings: Sequence["Setting"]) -> "Setting | None":
+        """The same training with no recipe, if it is among `settings`."""
+        own = self.identity(*_RECIPE)
+        twins = (s for s in settings if s.is_baseline and s.identity(*_RECIPE) == own)
+        return None if self.is_baseline else next(twins, None)
+
+
+def read_settings(paths: Sequence[Path]) -> list[Setting]:
+    """Every finished run at or below `paths`. A setting is named by what sets it apart."""
+    folders = sorted({run.resolve() for path in paths for run in _runs(path)}, key=_path_order)
+    for folder in folders:
+        if not (folder / METRICS).is_file():
+            say(f"Leaving out {folder}, which has not finished.")
+    results = [
+        _read(folder)
+        for folder in folders
+        if (folder / PREDICTIONS).is_file() and (folder / METRICS).is_file()
+    ]
+    if not results:
+        raise UserError(f"There is no finished run in {', '.join(map(str, paths))}.")
+
+    groups: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        groups[_identity(result, ())].append(result)
+    keys = dict.fromkeys(k for r in results for k in r.config if not k.startswith(_IGNORED))
+    varied = [key for key in keys if len({repr(r.config.get(key)) for r in results}) > 1]
+    return [Setting(_name(group[0], varied), group) for group in groups.values()]
+
+
+def _runs(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        raise UserError(f"{path} is not a folder. Name runs, or the folder of a sweep.")
+    for folder, children, files in os.walk(path):
+        if RECORD in files:
+            children.clear()
+            yield Path(folder)
+
+
+def _path_order(path: Path) -> tuple[str, str]:
+    return natural_key(str(path))
+
+
+def _read(folder: Path) -> Result:
+    read_record(folder)
+    try:
+        metrics, split = json.loads((folder / METRICS).read_bytes()), read_table(folder / SPLIT)
+        train_views = tuple(in_order(split["view"][split["split"] == "train"]))
+        metrics = Metrics(views=metrics["views"], seen=metrics["seen"], unseen=metrics["unseen"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{METRICS} or {SPLIT} in {folder} is damaged.") from error
+    return Result(folder, flat(read_config(folder)), train_views, metrics)
+
+
+def _identity(result: Result, ignored: Sequence[str]) -> str:
+    kept = {k: v for k, v in result.config.items() if not k.startswith((*_IGNORED, *ignored))}
+    return json.dumps([result.train_views, kept], sort_keys=True, default=str)
+
+
+def _name(result: Result, varied: Sequence[str]) -> str:
+    config = result.config
+    parts = [f"{key.removesuffix('_name')}={config[key]}" for key in varied if key in config]
+    whole = config.get("recipe_name") if config.get("method") == "x3d" else config.get("method")
+    return " ".join(parts) or str(whole)

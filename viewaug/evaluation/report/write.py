@@ -1,0 +1,57 @@
+"""The report's files: one self-contained page, and each table as Markdown, LaTeX and CSV."""
+
+import base64
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
+
+from viewaug.data.split import write_table
+from viewaug.evaluation.report import markup, plots, tables
+from viewaug.evaluation.report.results import Setting
+from viewaug.files import atomic
+from viewaug.terminal import progress
+
+SWEPT = ("max_angle", "block")
+
+
+def write_report(settings: Sequence[Setting], metric: str, folder: Path) -> Path:
+    """Return the page."""
+    compared = {
+        "summary": tables.summary(settings, metric),
+        "cameras": tables.by_camera(settings, metric),
+    }
+    for name, table in compared.items():
+        write_table(table, folder / f"{name}.csv")
+        _write(folder / f"{name}.md", markup.markdown(table))
+        _write(folder / f"{name}.tex", markup.latex(table))
+
+    with matplotlib.rc_context({"text.parse_math": False}):  # A class may be called "$5".
+        figures = {key: plots.against(settings, key, metric) for key in SWEPT}
+        curves = {key: _embedded(figure) for key, figure in figures.items() if figure}
+        details = [
+            (setting, _embedded(plots.confusions(setting)), tables.worst_clips(setting))
+            for setting in progress(settings, "Drawing")
+        ]
+    template = Environment(loader=PackageLoader(__package__, ""), autoescape=True).get_template(
+        "page.html"
+    )
+    page = template.render(
+        metric=metric.replace("_", " "), curves=curves, details=details, **compared
+    )
+    _write(folder / "report.html", page)
+    return folder / "report.html"
+
+
+def _embedded(figure: Figure) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_text(text, "utf-8")

@@ -1,0 +1,52 @@
+"""What a recognizer says of a video."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Window(NamedTuple):
+    """Seconds into a video, and the scores (classes,) of that stretch."""
+
+    start: float
+    end: float
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class Segment:
+    start: float
+    end: float
+    label: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    video: Path
+    label: str
+    score: float
+    scores: dict[str, float]
+    """Every class, best first. They sum to 1."""
+    timeline: list[Segment]
+    """Stretches with one best class each. A short clip has one."""
+
+    @classmethod
+    def of(cls, video: Path, classes: Sequence[str], windows: Sequence[Window]) -> "Prediction":
+        overall = _mean(windows)
+        scores = {classes[i]: float(overall[i]) for i in np.argsort(-overall, kind="stable")}
+        timeline = []
+        for best, group in groupby(windows, lambda window: int(window.scores.argmax())):
+            run = list(group)
+            score = float(_mean(run)[best])
+            timeline.append(Segment(run[0].start, run[-1].end, classes[best], score))
+        return cls(video, *next(iter(scores.items())), scores, timeline)
+
+
+def _mean(windows: Iterable[Window]) -> np.ndarray:
+    starts, ends, scores = zip(*windows, strict=True)
+    return np.average(scores, axis=0, weights=np.subtract(ends, starts))
