@@ -15,6 +15,14 @@ from viewaug.video.encode import write_depth_video, write_video
 
 CONF = Path(__file__).parents[2] / "conf"
 HEIGHT, WIDTH, FPS = 48, 64, 10
+TINY = [
+    *("model=x3d_tiny", "clip.frames=2", "clip.height=32", "clip.width=32"),
+    *("trainer.max_epochs=1", "trainer.accelerator=cpu", "logger=none"),
+]
+
+
+def places(folder):
+    return [f"data.root={folder}/data", f"cache_dir={folder}/cache", f"hydra.run.dir={folder}/run"]
 
 
 def config(folder, data, *overrides, protocol="views"):

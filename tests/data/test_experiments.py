@@ -11,31 +11,22 @@ from tests.data import fakes
 from viewaug.cli.main import main
 from viewaug.data.split import read_table
 
-TINY = [
-    *("model=x3d_tiny", "model.weights=null", "recipe=baseline", "crop.detector=null"),
-    *("clip.frames=2", "clip.height=32", "clip.width=32", "trainer.max_epochs=1", "logger=none"),
-]
-
-
-def places(folder):
-    return [f"data.root={folder}/data", f"cache_dir={folder}/cache", f"hydra.run.dir={folder}/run"]
-
 
 @pytest.mark.parametrize(
     ("fake", "overrides", "scored"),
     [
         ("dahlia", ["+experiment=dahlia_view1"], "123"),
-        ("smarthome", ["+experiment=smarthome"], "1234567"),
+        ("smarthome", ["+experiment=smarthome_uncropped"], "1234567"),
         ("ntu", ["+experiment=ntu"], "1"),
         ("nucla", ["+experiment=nucla"], "3"),
         ("uwa3d", ["+experiment=uwa3d", "protocol.train_views=[2,4]"], "13"),
         ("ixmas", ["+experiment=ixmas"], "012"),
-        ("folders", ["+experiment=smarthome", "data=folders"], ["hall", "kitchen"]),
+        ("folders", ["+experiment=smarthome_uncropped", "data=folders"], ["hall", "kitchen"]),
     ],
 )
 def test_each_fake_trains_for_an_epoch(tmp_path, fake, overrides, scored):
     getattr(fakes, fake)(tmp_path / "data")
-    main(["train", *overrides, *TINY, *places(tmp_path)])
+    main(["train", *overrides, "recipe=baseline", *fakes.TINY, *fakes.places(tmp_path)])
     views = json.loads((tmp_path / "run" / "metrics.json").read_text())["views"]
     split = read_table(tmp_path / "run" / "split.csv")
     tested = split[split.split == "test"].view.value_counts().to_dict()
@@ -68,7 +59,7 @@ def test_experiments_have_the_papers_settings(experiment, data, views, batch_siz
 def test_the_check_command_imports_no_torch(tmp_path):
     fakes.dahlia(tmp_path / "data")
     code = "import sys, viewaug.cli.main as m; m.main(); sys.exit('torch' in sys.modules)"
-    arguments = ["check", "+experiment=dahlia_view2", "data=manifest", *places(tmp_path)]
+    arguments = ["check", "+experiment=dahlia_view2", "data=manifest", *fakes.places(tmp_path)]
     subprocess.run([sys.executable, "-c", code, *arguments], check=True)
     split = read_table(tmp_path / "run" / "split.csv")
     assert set(split[split.split == "train"].view) == {"2"}

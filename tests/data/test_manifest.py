@@ -31,6 +31,7 @@ SAVED = {
     "backslashes and case": CLEAN.replace("clips/", ".\\Clips\\").replace("b.mp4", "B.MP4"),
     "drive letters": CLEAN.replace("clips/", "D:\\Study\\clips\\"),
     "clock times": CLEAN.replace("62.25", "1:02.25").replace("3725", "1:02:05"),
+    "full-width digits": CLEAN.replace("62.25", "\uff11\uff1a\uff10\uff12\uff0e25"),
     "thousands": CLEAN.replace("1081.37", '"1,081.37"').replace("3725", "3 725"),
     "another spelling": CLEAN.replace("NA,côté,007,62", "na,Côté,007,62"),
     "header repeated": CLEAN + CLEAN.splitlines()[0],

@@ -72,6 +72,5 @@ class FasterRcnn(nn.Module):
         (found,) = self.model(list(pixels))
         people = found["labels"] == self.person
         height, width = pixels.shape[-2:]
-        return found["boxes"][people] / pixels.new_tensor([width, height] * 2), found["scores"][
-            people
-        ]
+        boxes = found["boxes"] / pixels.new_tensor([width, height] * 2)
+        return boxes[people], found["scores"][people]

@@ -1,6 +1,7 @@
 """From detections to one person's track, and from that to a window that holds still."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,9 @@ _SPEED = 1.5
 
 _ROAM = 1.25
 """A window stays put until holding the person would make it this many times their size."""
+
+_ZOOM = 2.0
+"""Or until their size has changed this many times over, which is more than sitting down does."""
 
 _GLIDE = 0.5
 """Seconds before and after a move over which the window glides."""
@@ -63,24 +67,28 @@ def steady_windows(
     """Square windows, int32 (T,4) left, top, width, height, that hold `boxes` with a margin.
 
     `boxes` (S,4) come `rate` times a second; `times` (T,) are evenly spaced seconds from the
-    first. A window leaves the `frame` (width, height) only where a square cannot fit inside.
+    first. A window leaves the `frame` (width, height) only for a person longer than its short side.
     """
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
     room = np.array(frame)
     padding = margin * (boxes[:, 2:] - boxes[:, :2])
     wanted = np.hstack([boxes[:, :2] - padding, boxes[:, 2:] + padding]).clip(0, np.tile(room, 2))
-    held = _interpolate(times, np.arange(len(boxes)) / rate, _hold(wanted))
+    widest = max(min(frame), np.ceil((wanted[:, 2:] - wanted[:, :2]).max()))
+    steps = np.arange(len(boxes)) / rate
+    held = _interpolate(times, steps, _hold(wanted, widest))
 
-    # Widening and then averaging over the same span is smooth, and never cuts into a box.
     span = 2 * int(np.searchsorted(times, _GLIDE)) + 1
-    low, high = (
-        uniform_filter1d(widen(corner, span, axis=0, mode="nearest"), span, axis=0, mode="nearest")
-        for widen, corner in ((minimum_filter1d, held[:, :2]), (maximum_filter1d, held[:, 2:]))
-    )
-    side = np.maximum(np.round((high - low).max(axis=1, keepdims=True)), 8)
+    glide = partial(uniform_filter1d, size=span, axis=0, mode="nearest")
+    # Widening and then averaging over the same span is smooth, and never too small for a box.
+    needed = (held[:, 2:] - held[:, :2]).max(axis=1, keepdims=True)
+    side = np.round(glide(maximum_filter1d(needed, span, axis=0, mode="nearest"))).clip(1, widest)
+    person = _interpolate(times, steps, wanted)
+    corner = (glide(held[:, :2] + held[:, 2:]) - side) / 2
+    corner = corner.clip(person[:, 2:] - side, person[:, :2])
     spare = room - side
-    corner = np.where(spare < 0, spare / 2, ((low + high - side) / 2).clip(0, spare))
+    corner = np.where(spare < 0, spare / 2, corner.clip(0, spare))
+    # The nudge keeps a window that sits on a half pixel from flickering between two.
     return np.hstack([np.round(corner + 1e-3), side, side]).astype(np.int32)
 
 
@@ -115,18 +123,16 @@ def _cost(track: _Track, step: int, found: np.ndarray, rate: float) -> np.ndarra
     return np.linalg.norm(shifts, axis=2).mean(axis=1) / reach
 
 
-def _hold(boxes: np.ndarray) -> np.ndarray:
-    """Replace each run of boxes that stay in one place by their union."""
+def _hold(boxes: np.ndarray, widest: float) -> np.ndarray:
+    """Replace each run of boxes of about one place and size by their union."""
     held = boxes.copy()
-    first, union, largest = 0, boxes[0], 0.0
+    first, union, smallest, largest = 0, boxes[0], np.inf, 0.0
     for step, box in enumerate(boxes):
         wider = np.r_[np.minimum(union[:2], box[:2]), np.maximum(union[2:], box[2:])]
-        largest = max(largest, _side(box))
-        if _side(wider) > _ROAM * largest or largest > _ROAM**3 * min(
-            _side(box), _side(boxes[first])
-        ):
+        smallest, largest = min(smallest, _side(box)), max(largest, _side(box))
+        if _side(wider) > min(_ROAM * largest, widest) or largest > _ZOOM * smallest:
             held[first:step] = union
-            first, wider, largest = step, box, _side(box)
+            first, wider, smallest, largest = step, box, _side(box), _side(box)
         union = wider
     held[first:] = union
     return held

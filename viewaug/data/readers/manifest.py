@@ -63,7 +63,7 @@ class _RowParser:
         self._sheet, self._registered = sheet, depth_registered
         self._positions = _positions(table, sheet.columns)
         numeric = [at for name, at in self._positions.items() if name in _NUMERIC]
-        cells = (tidy(row[at]) for _, row in sheet.rows for at in numeric if at < len(row))
+        cells = (row[at] for _, row in sheet.rows for at in numeric if at < len(row))
         self._numbers = Numbers(cells, sheet.delimiter)
         self.locator = Locator(table.parent)
         self.faults: list[str] = []
@@ -82,7 +82,7 @@ class _RowParser:
         def cell(name: str, convert: Callable[[str], T]) -> T | None:
             if text := row.get(name):
                 try:
-                    return convert(tidy(text) if name in _NUMERIC else text)
+                    return convert(text)
                 except ValueError as error:
                     problems.append(f"{name} '{text}' {error}")
             return None

@@ -2,7 +2,10 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
+
+from viewaug.data.names import tidy
 
 _PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([.,' \u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
@@ -16,7 +19,7 @@ class Numbers:
     def __init__(self, cells: Iterable[str], delimiter: str) -> None:
         marks = {
             mark[0]
-            for cell in cells
+            for cell in map(_plain_text, cells)
             if (mark := re.search(r"[.,](?=\d+$)", cell)) and not _AMBIGUOUS.fullmatch(cell)
         }
         # Spreadsheets use semicolons just where the comma is taken for fractions.
@@ -24,6 +27,7 @@ class Numbers:
 
     def number(self, text: str) -> float:
         """Raises ValueError, with the end of a sentence about the cell."""
+        text = _plain_text(text)
         ambiguous = _AMBIGUOUS.fullmatch(text)
         if ambiguous and ambiguous[1] not in self._decimal_marks:
             whole, fraction = text.replace(ambiguous[1], ""), text.replace(",", ".")
@@ -39,6 +43,7 @@ class Numbers:
         return value
 
     def seconds(self, text: str) -> float:
+        text = _plain_text(text)
         if clock := _CLOCK.fullmatch(text):
             hours, minutes, seconds = (float(n.replace(",", ".")) for n in clock.groups("0"))
             return round(hours * 3600 + minutes * 60 + seconds, 9)
@@ -48,3 +53,8 @@ class Numbers:
         if (value := self.number(text)) < 0:
             raise ValueError("is negative")
         return value
+
+
+def _plain_text(cell: str) -> str:
+    """East Asian keyboards type digits, points and colons at full width."""
+    return tidy(unicodedata.normalize("NFKC", cell))
