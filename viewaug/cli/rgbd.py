@@ -20,6 +20,7 @@ from viewaug.training.rgbd.nktm import NktmSettings
 from viewaug.training.rgbd.pipeline import (
     ClassifierSettings,
     fit_recognizer,
+    require_memory,
     rgb_stream,
     score_clips,
 )
@@ -36,6 +37,7 @@ def train_rgbd(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
     workshop = _workshop(cfg, dashboard)
     makers, settings = _stream_makers(cfg, workshop), build(ClassifierSettings, cfg, "classifier")
     split = load_split(cfg, run)
+    require_memory(len(split.train))
 
     streams = {name: make() for name, make in makers.items()}
     recognizer = fit_recognizer(split, streams, settings, workshop)

@@ -5,6 +5,14 @@ from numba import njit
 
 CELL = 5
 """Pixels between sampled points."""
+MIN_TEXTURE = 0.001
+"""A point needs this share of the largest corner response among the frame's cells."""
+
+
+def textured_cells(image: np.ndarray) -> np.ndarray:
+    """Bool (H//5,W//5): whether the centre of each cell of a grey image can be tracked."""
+    response = _corner_response(image)
+    return response > MIN_TEXTURE * response.max()
 
 
 class Tracker:
@@ -76,3 +84,25 @@ def _move(
                 x, y = now[i, 0] + flow[row, column, 0], now[i, 1] + flow[row, column, 1]
                 then[i, 0], then[i, 1] = x, y
                 alive[cohort, i] = 0 <= x <= width - 1 and 0 <= y <= height - 1
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _corner_response(image: np.ndarray) -> np.ndarray:
+    """OpenCV's cornerMinEigenVal(image, 3), up to a factor, at the cells' centres alone."""
+    response = np.empty((image.shape[0] // CELL, image.shape[1] // CELL), np.float32)
+    cell = np.empty((CELL, CELL), np.int32)
+    for row in range(response.shape[0]):
+        for column in range(response.shape[1]):
+            for i in range(CELL):
+                for j in range(CELL):
+                    cell[i, j] = image[np.uint32(CELL * row + i), np.uint32(CELL * column + j)]
+            xx = xy = yy = 0
+            for i in range(1, CELL - 1):
+                for j in range(1, CELL - 1):
+                    falling = cell[i + 1, j + 1] - cell[i - 1, j - 1]
+                    rising = cell[i - 1, j + 1] - cell[i + 1, j - 1]
+                    dx = falling + rising + 2 * (cell[i, j + 1] - cell[i, j - 1])
+                    dy = falling - rising + 2 * (cell[i + 1, j] - cell[i - 1, j])
+                    xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            response[row, column] = xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)
+    return response

@@ -11,11 +11,8 @@ import numpy as np
 from viewaug.errors import require, require_between, require_count
 from viewaug.rgbd import descriptor
 from viewaug.rgbd.flow import FLOWS, MIN_SIDE, pyramid
-from viewaug.rgbd.tracker import CELL, Tracker
+from viewaug.rgbd.tracker import Tracker, textured_cells
 from viewaug.video.decode import iter_frames, probe
-
-MIN_TEXTURE = 0.001
-"""A point needs this share of the frame's largest corner response."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +63,3 @@ def dense_trajectories(
             paths *= len(before[0]) / len(image)
             found.append(descriptor.describe(paths, float(settings.min_spread)))
     return np.concatenate(found)
-
-
-def textured_cells(image: np.ndarray) -> np.ndarray:
-    """Bool (H//5,W//5): whether the centre of each cell can be tracked."""
-    response = cv2.cornerMinEigenVal(image, 3)
-    height, width = (side // CELL * CELL for side in image.shape)
-    centres = response[CELL // 2 : height : CELL, CELL // 2 : width : CELL]
-    return centres > MIN_TEXTURE * response.max()

@@ -1,11 +1,13 @@
 """The RGB-D method from end to end: streams, features, the classifier and the test."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
 import numpy as np
+from rich.filesize import decimal
 
 from viewaug.data.clip import Clip
 from viewaug.data.split import Split
@@ -63,6 +65,16 @@ def rgb_stream(
             f"set codebook.words={theirs.words} codebook.mirror={str(theirs.mirror).lower()}."
         )
     return replace(stored, trajectories=trajectories, keep_input=nktm.keep_input)
+
+
+def require_memory(clips: int) -> None:
+    """Refuse a training set whose Gram matrix could never fit."""
+    needed, memory = 4 * clips**2, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > memory:
+        raise UserError(
+            f"The classifier needs {decimal(needed)} for {clips:,} training clips, and this "
+            f"machine has {decimal(memory)}. Train on fewer cameras or subjects."
+        )
 
 
 def fit_recognizer(

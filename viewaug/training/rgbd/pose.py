@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
@@ -83,7 +84,7 @@ def _train(settings: PoseSettings, workshop: Workshop, key: str) -> dict[str, An
     clusters = cluster_poses(training, settings.poses, workshop.seed)
     network = PoseNetwork(settings.architecture, settings.poses)
 
-    def batches(poses: Any, count: int, seed: int) -> DataLoader:
+    def batches(poses: np.ndarray, count: int, seed: int) -> DataLoader:
         images = PoseImages(poses, clusters, network.size, count * settings.batch_size, seed)
         return loader(images, settings.batch_size, workshop.workers, torch.device(workshop.device))
 

@@ -21,7 +21,7 @@ from viewaug.synthetic.motion import Motion
 from viewaug.terminal import say
 from viewaug.training.trainer import make_trainer
 
-T = TypeVar("T")
+Motions = TypeVar("Motions", list[Motion], torch.Tensor)
 
 HELD_OUT = 0.05
 """The share of the motions on which a stage is scored, and never trained."""
@@ -90,13 +90,13 @@ class Workshop:
             raise UserError("Training diverged. Lower nktm.lr or pose_model.lr, whichever ran.")
 
 
-def hold_out(items: T) -> tuple[T, T]:
+def hold_out(items: Motions) -> tuple[Motions, Motions]:
     """Motions, or what was made of each, to train on and to score."""
-    count = len(items)  # type: ignore[arg-type]
+    count = len(items)
     if count < 2:
         raise UserError(f"At least two usable motions are needed, not {count}. Give more in mocap.")
     cut = count - max(1, round(HELD_OUT * count))
-    return items[:cut], items[cut:]  # type: ignore[index]
+    return items[:cut], items[cut:]
 
 
 def stored_stream(run: str, stream: str, key: str) -> dict[str, Any]:

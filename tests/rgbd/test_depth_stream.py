@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from viewaug.rgbd.depth_stream import MOST_FRAMES, DepthStream, person_crops
+from viewaug.rgbd.fourier import fourier_pyramid
+from viewaug.rgbd.person import segment_person
+from viewaug.rgbd.person_crop import crop_person
+from viewaug.rgbd.pose_model import PoseNetwork
+from viewaug.synthetic.actions import perform
+from viewaug.synthetic.camera import Camera, View
+from viewaug.synthetic.kinematics import Build
+from viewaug.synthetic.render import Renderer, render_body
+from viewaug.synthetic.scene import Scene
+from viewaug.synthetic.sensor import degrade
+from viewaug.training.rgbd.pose import PoseSettings, depth_stream
+from viewaug.training.rgbd.workshop import Workshop
+
+WAVE = perform("wave", Build(), 12, 6, np.random.default_rng(0)).joints
+
+
+def camera(view=(0, 10), distance=3.2, aside=0.0):
+    return Camera.orbiting(np.array([aside, 0.9, 0]), View(*view), distance, 128, 50)
+
+
+def alone(camera):
+    return np.stack([render_body(pose, camera) for pose in WAVE])
+
+
+@pytest.fixture(scope="module")
+def stream():
+    torch.manual_seed(0)
+    return DepthStream(PoseNetwork("small", 5).eval(), "key", {})
+
+
+def test_the_pyramid_holds_each_segments_lowest_frequencies():
+    series = np.random.default_rng(0).normal(size=(400, 3)).astype(np.float32)
+    segments = [part for count in (1, 2, 4) for part in np.split(series, count)]
+    expected = [np.abs(np.fft.fft(part, axis=0, norm="forward")[:4]) for part in segments]
+    np.testing.assert_allclose(fourier_pyramid(series), np.ravel(expected), rtol=2e-3)
+
+
+@given(st.integers(1, 20), st.integers(2, 4))
+def test_the_pyramid_takes_any_length_and_ignores_the_frame_rate(frames, repeats):
+    series = np.random.default_rng(frames).random((frames, 2), np.float32)
+    slow, fast = fourier_pyramid(series), fourier_pyramid(series.repeat(repeats, axis=0))
+    assert np.isfinite(slow).all()
+    np.testing.assert_allclose(slow, fast, atol=1e-5)
+
+
+@pytest.mark.parametrize("view", [(0, 10), (70, 15), (20, 50)])
+def test_the_person_is_cut_from_a_noisy_furnished_room(view):
+    rng = np.random.default_rng(1)
+    _, metres = Renderer(Scene.random(rng, Build()), camera(view)).render(WAVE)
+    found = segment_person(np.stack([1000 * degrade(depth, rng) for depth in metres])) > 0
+    truth = alone(camera(view)) > 0
+    assert (found & truth).sum() / (found | truth).sum() > 0.7
+
+
+def test_a_crop_does_not_depend_on_place_distance_or_units():
+    def crop(camera, units=1, frame=0):
+        return crop_person(units * alone(camera)[frame], camera.K[0, 0], 24)
+
+    moved = np.abs(crop(camera()) - crop(camera(distance=4.2, aside=0.3), units=1000)).mean()
+    assert moved < 0.6 * np.abs(crop(camera()) - crop(camera(), frame=6)).mean()
+
+
+def test_empty_frames_are_passed_over(stream):
+    frames = alone(camera())
+    with_gaps = np.insert(frames, [0, 5], 0, axis=0)
+    np.testing.assert_array_equal(stream.describe_frames(with_gaps), stream.describe_frames(frames))
+    assert stream.describe_frames(frames).any()
+    assert not stream.describe_frames(0 * frames).any()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (1, 40, 40), (2, 3, 200), (5, 40, 40)])
+@pytest.mark.parametrize("spread", [0, 60_000])
+def test_walls_noise_and_tiny_clips_give_finite_features(stream, shape, spread):
+    frames = 1000 + spread * np.random.default_rng(0).random(shape, np.float32)
+    features = stream.describe_frames(frames)
+    assert features.shape == (stream.width,)
+    assert np.isfinite(features).all()
+
+
+def test_a_long_clip_is_thinned():
+    frame = alone(camera())[0, ::4, ::4]
+    assert MOST_FRAMES / 2 <= len(person_crops([frame] * 3000, 8)) <= MOST_FRAMES
+
+
+def test_the_alexnet_form_gives_the_papers_114688_dimensions():
+    features = DepthStream(PoseNetwork("alexnet", 339).eval(), "", {}).describe_frames(
+        alone(camera())[:2]
+    )
+    assert features.shape == (114_688,)
+    assert np.isfinite(features).all() and features.any()
+
+
+def test_the_pose_model_learns_poses_of_held_out_motions(tmp_path):
+    def accuracy(steps):
+        settings = PoseSettings("small", 6, 200, steps, 32, lr=3e-3, weight_decay=0.05)
+        return depth_stream(settings, Workshop(tmp_path, accelerator="cpu")).report["top_1"]
+
+    assert accuracy(steps=120) > accuracy(steps=0) + 0.25
