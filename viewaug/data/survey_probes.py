@@ -27,6 +27,8 @@ _THREADS = min(32, 2 * (os.cpu_count() or 1))  # Much of the wait is for the dis
 
 def probe_all(sources: Collection[Source], memo: Path) -> dict[Source, VideoInfo | str]:
     """Each source's size and length, or the reason why it cannot be read."""
+    if not sources:
+        return {}
     try:
         memo.parent.mkdir(parents=True, exist_ok=True)
         # Parallel jobs of a sweep wait here for the first, and then find its results.

@@ -6,11 +6,12 @@ import pytest
 from tests.data import fakes
 from tests.perception import tiny_models
 from viewaug.cli.main import main
+from viewaug.data.cache.keyframes import keyframes
 from viewaug.data.cache.settings import DepthSettings
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.perception.midas import Midas
-from viewaug.video.encode import write_depth_video
+from viewaug.video.encode import write_depth_video, write_video
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def clip(tmp_path):
     return Clip(fakes.video(tmp_path / "clip.mp4", 30), "a", "1", depth=tmp_path / "depth.mkv")
 
 
-@pytest.mark.parametrize(("change", "calls"), [({}, 6), ({"keyframes": 1}, 1), ({"rate": 99}, 30)])
+@pytest.mark.parametrize(("change", "calls"), [({}, 3), ({"keyframes": 1}, 1), ({"rate": 99}, 30)])
 def test_midas_sees_keyframes_once_and_every_frame_gets_a_map(
     prepare, clip, settings, pictures, change, calls
 ):
@@ -44,6 +45,19 @@ def test_midas_sees_keyframes_once_and_every_frame_gets_a_map(
         depth = cached.depth(range(30))
     assert (len(pictures), depth.shape) == (calls, (30, 48, 64))
     assert (depth.min(), depth.max()) == pytest.approx((2, 6), abs=0.01)
+
+
+def test_keyframes_gather_where_things_move(prepare, tmp_path):
+    frames = np.zeros((100, 32, 64, 3), np.uint8)
+    for number, frame in enumerate(frames):
+        frame[:, 2 * np.clip(number - 60, 0, 20) :][:, :16] = 255
+    write_video(tmp_path / "walk.mp4", frames, 10)
+    walk, still = prepare(*(Clip(tmp_path / "walk.mp4", "a", "1", end=end) for end in (10, 4)))
+    numbers = np.array(keyframes(walk, DepthSettings()))
+    assert (len(numbers), numbers[0] < 40) == (10, True)
+    assert ((numbers >= 60) & (numbers <= 80)).sum() >= 7
+    assert keyframes(still, DepthSettings()) == [5, 15, 24, 34]
+    assert keyframes(walk, DepthSettings(keyframes=2)) == [25, 75]
 
 
 def test_midas_sees_the_source_when_the_cached_frames_are_tiny(prepare, clip, settings, pictures):

@@ -8,6 +8,7 @@ import numpy as np
 
 from viewaug.data.cache.cached_clip import CachedClip
 from viewaug.data.cache.frames import cut, resize
+from viewaug.data.cache.keyframes import keyframes
 from viewaug.data.cache.settings import DepthSettings
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
@@ -15,12 +16,11 @@ from viewaug.perception.relative_depth import ClipScale
 from viewaug.perception.tweening import Keyframe, Tweener
 from viewaug.video.decode import iter_frames
 from viewaug.video.depth import open_depth
-from viewaug.video.info import shrunk
+from viewaug.video.info import Grid, shrunk
 
 _SCALE_KEYFRAMES = 8
 """A clip's scale comes from this many keyframes at most, so memory does not grow with length."""
 
-_LEAST_SIDE_FOR_MIDAS = 160
 _FLOW_SIDE = 128
 
 
@@ -34,20 +34,14 @@ def uses_sensor(clip: Clip, settings: DepthSettings) -> bool:
     return registered and settings.source != "midas"
 
 
-def keyframes(cached: CachedClip, settings: DepthSettings) -> list[int]:
-    """The middle frame of each of some equal parts of the clip."""
-    wanted = settings.keyframes or math.ceil(cached.count / cached.fps * settings.rate)
-    parts = min(wanted, cached.count)
-    return [(2 * part + 1) * cached.count // (2 * parts) for part in range(parts)]
-
-
 def sensor_maps(cached: CachedClip, size: tuple[int, int]) -> Iterator[np.ndarray]:
     """The clip's own depth, in metres if it was stored in millimetres."""
     assert cached.clip.depth is not None
     with open_depth(cached.clip.depth) as (info, read):
         # Frame folders and arrays state no rate, but depth covers the same time as its video.
         stretch = info.duration / cached.source.duration
-        times = [_time(cached, number) * stretch for number in range(cached.count)]
+        grid = Grid(cached.clip.start or 0.0, cached.fps, cached.count)
+        times = [time * stretch for time in grid.times()]
         for number, depth in enumerate(read(times)):
             if cached.cropped:
                 full = _pick(depth, cached.source.size)
@@ -65,32 +59,30 @@ def midas_maps(
     numbers = keyframes(cached, settings)
     flow_size = shrunk(cached.size, max(_FLOW_SIDE, settings.short_side))
 
-    def disparity(number: int) -> np.ndarray:
-        return resize(midas(_picture_for_midas(cached, number)), flow_size)
+    def disparities(chosen: list[int]) -> Iterator[np.ndarray]:
+        return (resize(midas(picture), flow_size) for picture in _pictures(cached, chosen))
 
     def grey(number: int) -> np.ndarray:
         return resize(cv2.cvtColor(cached.read([number])[0], cv2.COLOR_RGB2GRAY), flow_size)
 
-    sampled = {n: disparity(n) for n in numbers[:: math.ceil(len(numbers) / _SCALE_KEYFRAMES)]}
+    few = numbers[:: math.ceil(len(numbers) / _SCALE_KEYFRAMES)]
+    sampled = dict(zip(few, disparities(few), strict=True))
+    others = disparities([n for n in numbers if n not in sampled])
     scale = ClipScale.fit(list(sampled.values()))
     keys = (
-        Keyframe(n, grey(n), scale.nearness(sampled[n] if n in sampled else disparity(n)))
+        Keyframe(n, grey(n), scale.nearness(sampled[n] if n in sampled else next(others)))
         for n in numbers
     )
     for nearness in Tweener().every_frame(keys, map(grey, range(cached.count))):
         yield resize(nearness, size)
 
 
-def _picture_for_midas(cached: CachedClip, number: int) -> np.ndarray:
-    """The cached frame, unless the cache has shrunk away detail that MiDaS needs."""
-    window = cached.windows([number])[0]
-    if min(cached.size) >= min(_LEAST_SIDE_FOR_MIDAS, *window[2:]):
-        return cached.read([number])[0]
-    return cut(next(iter_frames(cached.clip.video, _time(cached, number))), window)
-
-
-def _time(cached: CachedClip, number: int) -> float:
-    return (cached.clip.start or 0.0) + number / cached.fps
+def _pictures(cached: CachedClip, numbers: list[int]) -> Iterator[np.ndarray]:
+    """From the source, since MiDaS's map of a whole room shifts with the detail it is given."""
+    video, start, end = cached.clip.video, cached.clip.start, cached.clip.end
+    frames = iter_frames(video, start, end, max_fps=cached.fps, numbers=numbers, threaded=True)
+    for number, frame in zip(numbers, frames, strict=True):
+        yield cut(frame, cached.windows([number])[0])
 
 
 def _pick(depth: np.ndarray, size: tuple[int, int]) -> np.ndarray:

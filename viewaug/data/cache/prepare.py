@@ -10,7 +10,7 @@ import numpy as np
 from joblib import cpu_count
 
 from viewaug.data.cache.cached_clip import CachedClip, DepthMaps
-from viewaug.data.cache.depth import keyframes, midas_maps, sensor_maps, uses_sensor
+from viewaug.data.cache.depth import midas_maps, sensor_maps, uses_sensor
 from viewaug.data.cache.entry import Entry, entry_path, open_entry
 from viewaug.data.cache.fill import Job, fill, gather
 from viewaug.data.cache.frames import Framing
@@ -129,7 +129,8 @@ def _prepare_depth(
         if sensed[index]:
             maker: object = stamp(item.clip.depth)
         else:
-            maker = (model, settings.size, len(keyframes(item, settings)))
+            count = settings.keyframes and min(settings.keyframes, item.count)
+            maker = (model, settings.size, count or f"{settings.rate:g} a second")
         return entry_path(cache_dir, "depth", item.frames.path.name, maker, settings.short_side)
 
     def records(index: int) -> Iterator[bytes]:

@@ -60,12 +60,12 @@ class DepthSettings:
 
     model: str = "Intel/dpt-large"
     """A MiDaS (DPT) model: a Hugging Face name or a folder."""
-    size: int = 288
+    size: int = 384
     """The side of the square picture that MiDaS sees."""
     keyframes: int | None = None
     """Frames of each clip that MiDaS sees. None follows `rate`."""
-    rate: float = 2.0
-    """Keyframes a second."""
+    rate: float = 1.0
+    """Keyframes a second, on average: they gather where things move."""
     source: str = "auto"
     """`auto` is a clip's own depth where that is registered to the colour, and else MiDaS."""
     short_side: int = 64
