@@ -1,6 +1,7 @@
 """Each miniature dataset goes through the command that a user would type."""
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -54,6 +55,16 @@ def test_experiments_have_the_papers_settings(experiment, data, views, batch_siz
     assert (cfg.max_angle, cfg.block, cfg.views, cfg.trainer.max_epochs) == (60, 3, 1, 50)
     assert cfg.model.weights == cfg.model.name
     assert (other.max_angle, other.data.name) == (0, "manifest")
+
+
+@pytest.mark.parametrize(("table", "jobs"), [(1, 6), (2, 2), (3, 4), (4, 3), (5, 4)])
+def test_the_documented_command_of_each_table_has_its_jobs(tmp_path, table, jobs):
+    page = (fakes.CONF.parent / "docs" / "reproducing-geara.md").read_text()
+    command = page.partition(f"# Table {table}:")[2].splitlines()[1]
+    *overrides, root = shlex.split(command.removeprefix("python train.py"))
+    getattr(fakes, root.rpartition("/")[2])(tmp_path / "data")
+    main(["check", *overrides, *fakes.places(tmp_path), f"hydra.sweep.dir={tmp_path}/sweep"])
+    assert len(list(tmp_path.glob("sweep/*/split.csv"))) == jobs
 
 
 def test_the_check_command_imports_no_torch(tmp_path):
