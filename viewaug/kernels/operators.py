@@ -4,8 +4,6 @@ Clips are float32 and (B,T,H,W,C); weights are as `nn.Conv3d` holds them. `activ
 moments and affines are.
 """
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -16,16 +14,13 @@ from viewaug.kernels.cpu import batch_norm as cpu_batch_norm
 from viewaug.kernels.cpu import depthwise as cpu_depthwise
 from viewaug.kernels.cpu import pointwise as cpu_pointwise
 from viewaug.kernels.cpu import stem as cpu_stem
-from viewaug.kernels.registry import define, differentiable
-
-
-def _geometry(weight: Tensor, stride: int) -> dict[str, Any]:
-    return {"stride": (1, stride, stride), "padding": [size // 2 for size in weight.shape[2:]]}
+from viewaug.kernels.padding import same_padding
+from viewaug.kernels.registry import differentiable
 
 
 def stem_reference(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     """Convolve each frame of a video (B,3,T,H,W), padded to keep its size at stride 1."""
-    return F.conv3d(video, weight, **_geometry(weight, stride)).movedim(1, -1).contiguous()
+    return F.conv3d(video, weight, **same_padding(weight, stride)).movedim(1, -1).contiguous()
 
 
 def pointwise_reference(
@@ -41,7 +36,7 @@ def depthwise_reference(
 ) -> tuple[Tensor, Tensor]:
     """Activate `x` and convolve each channel by itself. Returns the result and its moments."""
     x = activate_reference(x, affine, None, activation).movedim(-1, 1)
-    y = F.conv3d(x, weight, groups=len(weight), **_geometry(weight, stride))
+    y = F.conv3d(x, weight, groups=len(weight), **same_padding(weight, stride))
     y = y.movedim(1, -1).contiguous()
     return y, moments_reference(y)
 
@@ -63,10 +58,18 @@ def batch_norm_reference(
 
 
 pointwise = differentiable(
-    "pointwise", pointwise_reference, cpu_pointwise.forward, cpu_pointwise.backward, True
+    "pointwise",
+    pointwise_reference,
+    cpu_pointwise.forward,
+    cpu_pointwise.backward,
+    reads_output=True,
 )
 depthwise = differentiable(
-    "depthwise", depthwise_reference, cpu_depthwise.forward, cpu_depthwise.backward, True
+    "depthwise",
+    depthwise_reference,
+    cpu_depthwise.forward,
+    cpu_depthwise.backward,
+    reads_output=True,
 )
 batch_norm = differentiable(
     "batch_norm", batch_norm_reference, cpu_batch_norm.forward, cpu_batch_norm.backward
@@ -74,28 +77,6 @@ batch_norm = differentiable(
 activate = differentiable(
     "activate", activate_reference, cpu_activate.forward, cpu_activate.backward
 )
-stem = define("stem", cpu_stem.forward, stem_reference)
-_stem_weight_gradient = define(
-    "stem_weight_gradient",
-    cpu_stem.weight_gradient,
-    lambda grad, video, weight, stride: weight.new_empty(weight.shape),
+stem = differentiable(
+    "stem", stem_reference, cpu_stem.forward, cpu_stem.backward, tensors=2, selective=True
 )
-
-
-def _remember_stem(ctx: Any, inputs: tuple[Tensor, Tensor, int], output: Tensor) -> None:
-    ctx.save_for_backward(*inputs[:2])
-    ctx.stride = inputs[2]
-
-
-def _stem_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, None]:
-    video, weight = ctx.saved_tensors
-    grad_video = None
-    if ctx.needs_input_grad[0]:  # Training never asks for it; saliency maps do.
-        geometry = _geometry(weight, ctx.stride)
-        grad_video = torch.nn.grad.conv3d_input(
-            video.shape, weight, grad.movedim(-1, 1), **geometry
-        )
-    return grad_video, _stem_weight_gradient(grad, video, weight, ctx.stride), None
-
-
-torch.library.register_autograd(stem, _stem_gradients, setup_context=_remember_stem)

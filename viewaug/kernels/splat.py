@@ -3,8 +3,11 @@
 import torch
 from torch import Tensor
 
+from viewaug.kernels.cpu import splat as cpu_splat
+from viewaug.kernels.registry import differentiable, runs_kernels
 
-def splat(values: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
+
+def splat_reference(values: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
     """Add `weights[f, p, k] * values[f, p]` to row `cells[f, p, k]` of frame `f`.
 
     Args:
@@ -19,3 +22,16 @@ def splat(values: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
     for cell, weight in zip(cells.unbind(-1), weights.unbind(-1), strict=True):
         total.scatter_add_(1, cell[..., None].expand_as(values), weight[..., None] * values)
     return total.to(values.dtype)
+
+
+_splat = differentiable(
+    "splat", splat_reference, cpu_splat.forward, cpu_splat.backward, selective=True
+)
+
+
+def splat(values: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
+    """`splat_reference`, by a kernel where there is one."""
+    single = weights.dtype == torch.float32 and values.dtype != torch.float64
+    if single and runs_kernels(values) and values.is_cpu:
+        return _splat(values.float(), cells, weights).to(values.dtype)
+    return splat_reference(values, cells, weights)

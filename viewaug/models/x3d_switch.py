@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from viewaug.kernels.registry import runs_kernels
+
 
 class Fusable(nn.Module):
     """Mixed into one of pytorchvideo's modules, whose children and state dict stay as they are.
@@ -34,10 +36,10 @@ class Fusable(nn.Module):
             return run(self, x.float())
 
     def _fuses(self, x: Tensor) -> bool:
-        if torch.compiler.is_exporting() or torch.jit.is_tracing() or not isinstance(x, Tensor):
+        if not runs_kernels(x):
             return False
         mixed = torch.is_autocast_enabled("cpu") and x.dtype in (torch.bfloat16, torch.float16)
-        suits = x.is_cpu and (x.dtype == torch.float32 or mixed) and x.dim() == 5 and x.numel() > 0
+        suits = x.is_cpu and (x.dtype == torch.float32 or mixed) and x.dim() == 5
         return suits and _outline(self) == self.as_built
 
 

@@ -14,17 +14,22 @@ from viewaug.terminal import say
 _ZOO = "https://dl.fbaipublicfiles.com/pytorchvideo/model_zoo/kinetics"
 PUBLISHED = {f"x3d_{size}": f"{_ZOO}/X3D_{size.upper()}.pyth" for size in ("xs", "s", "m", "l")}
 _CLASSIFIER = ("blocks.5.proj.weight", "blocks.5.proj.bias")
+_RUN_MODEL = "model.pt"
 _REMEDY = (
     f"Set model.weights (in Python, `pretrained`) to one of {', '.join(PUBLISHED)}, to a file, "
-    "or to null to train from scratch."
+    "to a run's folder, or to null to train from scratch."
 )
 
 
 def load_weights(network: nn.Module, source: str | Path) -> None:
-    """Fill `network` from a published name or a file; a classifier of another size stays new."""
+    """Fill `network` from a published name, a file or a run. A classifier that misfits is new."""
     path = _download(PUBLISHED[str(source)]) if source in PUBLISHED else Path(source).expanduser()
+    if path.is_dir():
+        path /= _RUN_MODEL
     if not path.is_file():
-        raise UserError(f"The weights '{source}' are neither published nor a file. {_REMEDY}")
+        raise UserError(
+            f"The weights '{source}' are no published name, file or finished run. {_REMEDY}"
+        )
     given, own = _read(path), network.state_dict()
     shared = [name for name in own if name not in _CLASSIFIER]
     misfits = sorted(given.keys() - own.keys()) + [
@@ -65,14 +70,15 @@ def _download(url: str) -> Path:
 
 
 def _read(path: Path) -> dict[str, Tensor]:
-    """The tensors of a pytorchvideo checkpoint, or of a bare state dict."""
+    """The tensors of a pytorchvideo checkpoint, of a run's model, or of a bare state dict."""
     advice = f"It must hold an X3D's state dict; if a download was cut short, delete it. {_REMEDY}"
     try:
         content = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, EOFError, LookupError, RuntimeError, ValueError, pickle.PickleError) as error:
         raise UserError(f"{path} cannot be read as weights. {advice}") from error
-    if isinstance(content, dict):
-        content = content.get("model_state", content)
-    if not isinstance(content, dict):
-        raise UserError(f"{path} holds no named tensors. {advice}")
-    return dict(content)
+    match content:
+        case {"model_state": dict(tensors)} | {"payload": {"weights": dict(tensors)}}:
+            return dict(tensors)
+        case dict() if all(isinstance(value, Tensor) for value in content.values()):
+            return dict(content)
+    raise UserError(f"{path} holds no X3D's named tensors. {advice}")

@@ -22,7 +22,13 @@ from viewaug.kernels.cpu.launch import (
     launch,
 )
 from viewaug.kernels.cpu.matmul import pad_columns, padded
-from viewaug.kernels.cpu.staging import add_moments, stage_gradient, stage_input, unstage_input
+from viewaug.kernels.cpu.staging import (
+    add_moments,
+    clear,
+    stage_gradient,
+    stage_input,
+    unstage_input,
+)
 from viewaug.kernels.cpu.vectors import LANES, TILE, load, registers, spread, store
 
 _RING_FLOATS = 96 * 1024  # What should stay in a core's second-level cache.
@@ -136,12 +142,6 @@ def _new_frames(frame: int, fresh: bool, s: Shape) -> range:
 
 
 @compiled
-def _clear(target: Floats, count: int) -> None:
-    for index in range(count):
-        target[index] = 0
-
-
-@compiled
 def _forward(
     start: int,
     stop: int,
@@ -160,7 +160,7 @@ def _forward(
     per_frame = s.kernel_height * s.kernel_width
     taps, corners = tables, tables + s.kernel_frames * per_frame
     pad_columns(filters, weight, channels, s.kernel_frames * per_frame)
-    _clear(ring, s.kernel_frames * s.plane)
+    clear(ring, s.kernel_frames * s.plane)
     for index in range(s.band * s.out_width):
         corners[index] = (index // s.out_width * s.line + index % s.out_width * pitch) * s.stride
     for task in range(start, stop):
@@ -175,7 +175,7 @@ def _forward(
                     inside = line + s.kernel_width // 2 * pitch
                     stage_input(inside, x + at, s.width, channels, affine + pair, activation)
                 else:
-                    _clear(line, s.line)
+                    clear(line, s.line)
         earliest = frame - s.kernel_frames // 2
         count = 0
         for seen in range(max(0, earliest), min(s.frames, earliest + s.kernel_frames)):
@@ -240,7 +240,7 @@ def _backward(
     size = s.kernel_frames * s.kernel_height * s.kernel_width
     staged, taps, places = filters + size * pitch, tables, tables + 2 * size
     pad_columns(filters, weight, channels, size)
-    _clear(ring, s.kernel_frames * s.plane)
+    clear(ring, s.kernel_frames * s.plane)
     for task in range(start, stop):
         clip, frame, top, rows = _band_of(task, s)
         pair = clip * 2 * channels
@@ -255,7 +255,7 @@ def _backward(
                         inside, grad + at, y + at, s.out_width, channels, grad_moments + pair
                     )
                 else:
-                    _clear(line, s.line)
+                    clear(line, s.line)
         height = min(rows * s.stride, s.height - top * s.stride)
         at = ((clip * s.frames + frame) * s.height + top * s.stride) * s.width * channels
         out, pixels = grad_x + at, height * s.width

@@ -96,7 +96,7 @@ def _compile(kernel: Callable[..., None]) -> tuple[Any, list[_Pointer | None], s
         kernel(start, stop, *_arguments_of(packed, first))
 
     # Numba would notice a change in this file only.
-    entry.__qualname__ = f"{kernel.__module__}.{kernel.__name__}.{_source_digest()}"
+    entry.__qualname__ = f"{kernel.__module__}.{kernel.__name__}.{_DIGEST}"
     signature = types.void(types.int64, types.int64, types.CPointer(record))
     function = numba.cfunc(signature, cache=True, error_model="numpy")(entry)
     return function, pointers, struct.Struct(f"qq{layout}{len(layout)}q")
@@ -134,7 +134,6 @@ def _arguments_of(_context: Any, packed: types.CPointer, worker: types.Integer) 
     return packed.dtype[2](packed, worker), generate
 
 
-@functools.cache
 def _source_digest() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
@@ -149,4 +148,5 @@ def _find_parallel_for() -> Any:
     return function
 
 
+_DIGEST = _source_digest()
 _parallel_for = _find_parallel_for()

@@ -80,6 +80,12 @@ def add_pair(pair: Floats, channel: int, channels: int, first: Vector, second: V
 
 
 @compiled
+def clear(target: Floats, count: int) -> None:
+    for index in range(count):
+        target[index] = 0
+
+
+@compiled
 def stage_input(
     staged: Floats, x: Floats, count: int, channels: int, affine: Floats, activation: int
 ) -> None:

@@ -5,11 +5,13 @@ import functools
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.grad import conv3d_input
 
 from viewaug.kernels.cpu.buffers import empty, scratch, totals
 from viewaug.kernels.cpu.launch import Floats, Ints, OwnFloats, compiled, launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
+from viewaug.kernels.padding import same_padding
 
 
 def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
@@ -22,8 +24,18 @@ def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     return y
 
 
-def weight_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
-    """The gradient of `weight`."""
+def backward(
+    grad: Tensor, video: Tensor, weight: Tensor, stride: int, wanted: list[bool]
+) -> tuple[Tensor, Tensor]:
+    """The gradients of `video` and `weight`, where wanted."""
+    grad_video = empty(0)
+    if wanted[0]:  # Saliency maps ask for it, training never: it needs no kernel.
+        options = same_padding(weight, stride)
+        grad_video = conv3d_input(video.shape, weight, grad.movedim(-1, 1), **options).contiguous()
+    return grad_video, _weight_gradient(grad, video, weight, stride) if wanted[1] else empty(0)
+
+
+def _weight_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
     tasks, shape, *patches = _patches(video, weight, stride)
     transposed = totals(tasks, shape.inputs, shape.outputs)
     slopes = scratch(tasks, CHUNK * padded(shape.outputs))
