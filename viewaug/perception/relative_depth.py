@@ -7,7 +7,8 @@ import numpy as np
 _STILL_SHARE = 0.6
 """The share of a picture that is taken to be background, unchanged between frames."""
 
-_OUTLIER_PERCENT = 2
+_PERCENTILES = (1, 99.8)
+"""Of a clip's farthest and nearest points. The person is often nearest, and may be small."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ClipScale:
     def fit(cls, disparities: list[np.ndarray]) -> "ClipScale":
         anchor = _standardised(disparities[len(disparities) // 2])
         aligned = [align(disparity, anchor) for disparity in disparities]
-        farthest, nearest = np.percentile(aligned, [_OUTLIER_PERCENT, 100 - _OUTLIER_PERCENT])
+        farthest, nearest = np.percentile(aligned, _PERCENTILES)
         return cls(anchor, float(farthest), float(nearest))
 
     def nearness(self, disparity: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ class Tweener:
         """The keyframe's values and picture, moved to where `grey` shows them."""
         if min(grey.shape) < _LEAST_FLOW_SIDE:
             return key.values, key.grey
-        places = self._flow.calc(grey, key.grey, None)
+        places = self._flow.calc(grey, key.grey, None)  # type: ignore[call-overload]
         places[..., 0] += np.arange(grey.shape[1])
         places[..., 1] += np.arange(grey.shape[0])[:, None]
         values, picture = (

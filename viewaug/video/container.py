@@ -4,8 +4,9 @@ import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -27,16 +28,18 @@ class VideoFile:
         self.path = path
         self._container = container
         self._thread_type = "AUTO" if threaded else "SLICE"
-        self._stream = stream = container.streams.best("video")
+        stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise UserError(f"{path} holds no video that FFmpeg can decode. Convert it to MP4.")
+        self._stream = stream
         check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         stream.codec_context.thread_type = self._thread_type
         self._reorder = REORDER_DEPTH if stream.codec_context.codec.reorder else 0
         first = next(container.decode(stream), None)
         if first is None:
             raise UserError(f"{path} holds no frames. Copy or record it again.")
-        self._origin = first.time
+        self._timed = first.time is not None  # A bare stream has no timestamps, and cannot seek.
+        self._origin = first.time or 0.0
         self.quarter_turns = round(first.rotation / 90) % 4
         """Anticlockwise turns that make a decoded frame upright."""
         size = (
@@ -61,7 +64,7 @@ class VideoFile:
 
     def _keyframe_between(self, after: float, until: float) -> bool:
         """As far as the file's index tells. It only saves work: seeks are checked."""
-        if self._origin is None or until <= after:
+        if not self._timed or until <= after:
             return False
         index, tick = self._stream.index_entries, self._stream.time_base
         found = index.search_timestamp(int((until + self._origin) / tick))
@@ -83,10 +86,10 @@ class VideoFile:
         """Rate and duration, from the file's last packets: headers lie or say nothing."""
         stream, container = self._stream, self._container
         rates = (stream.average_rate, stream.guessed_rate)
-        if self._origin is None:  # A bare stream's average is FFmpeg's default, not a measurement.
+        if not self._timed:  # A bare stream's average is FFmpeg's default, not a measurement.
             rates = rates[::-1]
         fps = next((float(r) for r in rates if r and r < _MAX_PLAUSIBLE_FPS), None)
-        if self._origin is None:  # A bare stream has no timestamps, and cannot seek.
+        if not self._timed:
             with _open(self.path) as again:
                 count = sum(packet.size > 0 for packet in again.demux(video=0))
             return fps or DEFAULT_FPS, count / (fps or DEFAULT_FPS)
@@ -116,7 +119,7 @@ class VideoFile:
                 if stamp is None or packet.is_corrupt:
                     continue
                 end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-                if packet.stream.index == self._stream.index and not packet.is_discard:
+                if packet.stream_index == self._stream.index and not packet.is_discard:
                     times.append(float(stamp * packet.time_base))
             if len(times) > 1:
                 break
@@ -124,7 +127,7 @@ class VideoFile:
 
     def _decode_from(self, time: float) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames with their timestamps, starting at or before `time`."""
-        if self._origin is None:
+        if not self._timed:
             with _open(self.path) as again:
                 for number, frame in enumerate(again.decode(video=0)):
                     yield number / self.info.fps, frame
@@ -135,13 +138,13 @@ class VideoFile:
             self._seek(start)
             frames = self._container.decode(self._stream)
             first = next(frames, None)
-            if first is not None and (start < 0 or first.time - self._origin <= latest):
-                stamp = first.time - self._origin
-                yield stamp, first
-                for frame in frames:
-                    untimed = frame.pts is None
-                    stamp = stamp + 1 / self.info.fps if untimed else frame.time - self._origin
-                    yield stamp, frame
+            if first is None or first.time is None:
+                continue
+            if start < 0 or first.time - self._origin <= latest:
+                stamp, step = first.time, 1 / self.info.fps
+                for frame in chain([first], frames):
+                    stamp = stamp + step if frame.time is None else frame.time
+                    yield stamp - self._origin, frame
                 return
 
     def _seek(self, time: float) -> None:
@@ -155,7 +158,7 @@ class VideoFile:
         index = self._stream.index
         self._container.close()
         self._container = _open(self.path)
-        self._stream = self._container.streams[index]
+        self._stream = cast(av.VideoStream, self._container.streams[index])
         self._stream.codec_context.thread_type = self._thread_type
 
 

@@ -24,7 +24,9 @@ def read_ntu(root: Path, actions: int = 60, views: str = "camera") -> list[Clip]
     """The first `actions` classes. `views` names them by `camera` or by viewing `angle`."""
     require(actions in (60, 120), "data.actions", "60 or 120", actions)
     require(views in ("camera", "angle"), "data.views", "camera or angle", views)
-    rgb, masked, full = [], [], []
+    rgb = []
+    masked: list[tuple[str, Path]] = []
+    full: list[tuple[str, Path]] = []
     for path, name in find(root, _NAME):
         if name[2] == "rgb":
             rgb.append((name[1], path))

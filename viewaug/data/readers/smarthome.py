@@ -39,7 +39,9 @@ def read_smarthome(root: Path, classes: str = "main") -> list[Clip]:
     """`classes` is the 19 `main` activities, the 31 `fine` ones, or the 19 of `cross_view`."""
     require(str(classes) in _LABELS, "data.classes", f"one of {', '.join(_LABELS)}", classes)
     labels = _LABELS[classes]
-    names, rgb, depth = {}, [], []
+    names = {}
+    rgb: list[tuple[str, Path]] = []
+    depth: list[tuple[str, Path]] = []
     for path, name in find(root, _NAME):
         names[name["clip"]] = name
         is_depth = name["depth"] or path.parent.name.lower() == "depth"
