@@ -24,6 +24,9 @@ pitch: null # positive looks from above
 views: 1
 block: 3
 
+robust: # what recipe=robust adds; all off here
+  motion: 0 # how far the still picture is faded in favour of motion
+
 clip: # what the network sees; the model sets frames, height and width
   seconds: 4 # a longer clip is cut into windows of this length
 
@@ -40,9 +43,9 @@ crop: # person crops
 depth: # for training clips only
   source: auto # registered sensor depth where a clip has it, else MiDaS; or midas, or sensor
   model: Intel/dpt-large
-  size: 288
+  size: 384
   keyframes: null # for each clip; null follows rate
-  rate: 2 # keyframes a second
+  rate: 1 # keyframes a second, on average
   short_side: 64
   near: 2
   far: 6

@@ -20,6 +20,7 @@ from viewaug.training.dashboard import DashboardSettings, open_dashboard
 
 METHODS = {
     "x3d": "viewaug.cli.x3d.train_x3d",
+    "pretrain": "viewaug.cli.x3d.pretrain_x3d",
     "rgbd": "viewaug.cli.rgbd.train_rgbd",
     "nktm": "viewaug.cli.rgbd.train_nktm",
     "pose_model": "viewaug.cli.rgbd.train_pose_model",
@@ -42,7 +43,7 @@ def run_job(cfg: DictConfig, run: Path) -> None:
 
 def _assist(cfg: DictConfig, run: Path) -> None:
     """Train as one of the further processes of torchrun or Slurm, which keep nothing."""
-    require(cfg.method == "x3d", "method", "x3d to train on several processes", cfg.method)
+    require(cfg.method in ("x3d", "pretrain"), "method", "x3d on several processes", cfg.method)
     source = run if isinstance(cfg.resume, bool | None) else resumed_run(str(cfg.resume))
     with TemporaryDirectory() as name:
         scratch = Path(name)

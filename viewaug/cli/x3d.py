@@ -13,11 +13,22 @@ from viewaug.training.optimiser import OptimSettings
 
 
 def train_x3d(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
+    fit(_plan(cfg), load_split(cfg, run), run, dashboard)
+
+
+def pretrain_x3d(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
+    from viewaug.training.pretrain import pretrain
+
+    pretrain(_plan(cfg), cfg.motions, run, dashboard)
+
+
+def _plan(cfg: DictConfig) -> Plan:
     view = virtual_view(cfg)
-    plan = Plan(
+    return Plan(
         backbone=build(Backbone, cfg, "model"),
         view=view,
         block=cfg.block,
+        motion=cfg.robust.motion,
         feed=feed(cfg, with_depth=view.rotates),
         optim=build(OptimSettings, cfg, "optim"),
         trainer=plain(cfg.trainer),
@@ -25,4 +36,3 @@ def train_x3d(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
         workers=cfg.workers,
         seed=cfg.seed,
     )
-    fit(plan, load_split(cfg, run), run, dashboard)

@@ -43,7 +43,7 @@ def draw_views(sample: Sample, view: VirtualView, title: str, path: Path) -> Non
     _mosaic(bottom, views, [f"yaw {y:.0f}°" for y in yaws], [f"pitch {p:.0f}°" for p in pitches])
     figure.suptitle(title, parse_math=False)
     with atomic(path) as draft:
-        figure.savefig(draft, dpi=80)
+        figure.savefig(draft, dpi=80, bbox_inches="tight")
 
 
 def _coloured(depth: Tensor) -> Tensor:

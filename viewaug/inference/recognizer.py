@@ -70,7 +70,7 @@ class NetworkRecognizer(Recognizer):
             for window in windows(range(framing.grid.count), self.format.window_length(fps))
         ]
         numbers = np.concatenate([spread(span.start, len(span), per_window) for span in spans])
-        frames = map(decode_frame, framing.encoded(numbers.tolist()))
+        frames = map(decode_frame, framing.encoded(numbers.tolist(), threaded=True))
         crop = Crop.whole(framing.size[::-1], self.format.size)
         for first in progress(range(0, len(spans), BATCH), video.name):
             batch = spans[first : first + BATCH]

@@ -32,6 +32,7 @@ class TrainedNetwork:
         """Tensors and plain values. `weights` has pytorchvideo's parameter names."""
         return {
             "backbone": self.backbone,
+            "motion": self.network.motion,
             "classes": self.classes,
             "frames": asdict(self.frames),
             "format": asdict(self.format),
@@ -40,7 +41,8 @@ class TrainedNetwork:
 
     @classmethod
     def from_state(cls, state: dict[str, Any], fast: bool = True) -> "TrainedNetwork":
-        network = SplitNetwork(Backbone(state["backbone"], fast=fast).build(len(state["classes"])))
+        backbone = Backbone(state["backbone"], fast=fast).build(len(state["classes"]))
+        network = SplitNetwork(backbone, motion=state["motion"])
         network.load_state_dict(state["weights"])
         crop = state["frames"]["crop"] and CropSettings(**state["frames"]["crop"])
         frames = FrameSettings(**state["frames"] | {"crop": crop})

@@ -4,11 +4,16 @@ from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from viewaug.data.dataset import EpochSampler, ScoringWindows, TrainingClips, loader
+from viewaug.data.motion_pairs import MotionPairs
 
 
 class ClipDataModule(LightningDataModule):
     def __init__(
-        self, train: TrainingClips, val: ScoringWindows | None, batch_size: int, workers: int | None
+        self,
+        train: TrainingClips | MotionPairs,
+        val: ScoringWindows | None,
+        batch_size: int,
+        workers: int | None,
     ) -> None:
         super().__init__()
         self.train = train

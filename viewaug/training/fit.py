@@ -35,6 +35,7 @@ class Plan:
     backbone: Backbone
     view: VirtualView
     block: int
+    motion: float
     feed: Feed
     optim: OptimSettings
     trainer: dict[str, Any]
@@ -53,7 +54,9 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
     checkpoint = run / CHECKPOINT
     # What can be refused comes before the caches, which may take hours to fill.
     torch.manual_seed(plan.seed)
-    network = SplitNetwork(plan.backbone.build(len(split.classes)), plan.view, plan.block)
+    network = SplitNetwork(
+        plan.backbone.build(len(split.classes)), plan.view, plan.block, plan.motion
+    )
     module = ActionModule(network, plan.optim, plan.feed.augment.colour, plan.seed)
     keeper = KeepBest(split.classes)
     trainer = make_trainer(plan.trainer, dashboard.logger, [keeper, SaveEachEpoch(checkpoint)])

@@ -22,7 +22,7 @@ class ActionModule(LightningModule):
         self.seed = seed
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return adamw(self.network, self.optim)
+        return adamw(self, self.optim)
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         # The rate and the random state follow from the position alone, so a resume restores both.

@@ -1,0 +1,73 @@
+"""`viewaug predict` on long recordings, and the command's start-up."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+import numpy as np
+
+from benchmarks.commands import python, viewaug
+from benchmarks.harness import Row, race
+from viewaug.video.decode import iter_frames
+
+FPS, LOOP_SECONDS = 30, 10
+UNTRAINED_XS = [
+    *("model=x3d_xs", "model.weights=null", "recipe=baseline", "trainer.max_epochs=0"),
+    *("data.subjects=2", "data.takes=1", "data.other_takes=0", "logger=none"),
+]
+
+
+def rows(data: Path | None) -> Iterator[Row]:
+    seconds = race({"help": lambda: viewaug("--help"), "python": lambda: python("-c", "")})
+    yield Row("viewaug --help", seconds["help"], "an empty Python process", seconds["python"])
+
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        viewaug("train", *UNTRAINED_XS, f"hydra.run.dir={folder / 'run'}")
+        loop = _encode_loop(folder / "loop.mp4", data)
+        videos = {minutes: _repeat(loop, minutes) for minutes in (1, 10, 100)}
+        ours = {}
+        for minutes in (1, 10):
+            ours[minutes] = viewaug("predict", folder / "run", videos[minutes])
+            peer = python("-m", "benchmarks.pytorchvideo_loop", videos[minutes])
+            work = f"predict, {minutes} min of 640x480 at {FPS} fps, X3D-XS"
+            note = f"{60 * minutes / ours[minutes].seconds:.0f}x real time"
+            yield Row(work, ours[minutes].seconds, "a pytorchvideo loop", peer.seconds, note=note)
+        longest = viewaug("predict", folder / "run", videos[100])
+        yield Row(
+            "predict's peak memory, 100 min", longest.megabytes, "10 min", ours[10].megabytes, "MB"
+        )
+
+
+def _encode_loop(path: Path, data: Path | None) -> Path:
+    """Real footage if there is some, else a drifting texture, with a key frame every 2 s."""
+    if data:
+        frames = list(iter_frames(data / "people" / "walk.mkv"))
+    else:
+        texture = np.random.default_rng(0).integers(256, size=(60, 80, 3), dtype=np.uint8)
+        frames = [np.roll(texture.repeat(8, 0).repeat(8, 1), shift, 1) for shift in range(60)]
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", FPS, width=640, height=480, options={"g": "60"})
+        for number in range(FPS * LOOP_SECONDS):
+            frame = av.VideoFrame.from_ndarray(frames[number % len(frames)], "rgb24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def _repeat(loop: Path, minutes: int) -> Path:
+    """Copy the packets over and over, which is far quicker than encoding."""
+    path = loop.with_stem(str(minutes))
+    with av.open(path, "w") as output:
+        for number in range(60 * minutes // LOOP_SECONDS):
+            with av.open(loop) as source:
+                if not output.streams:
+                    stream = output.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.dts is not None:
+                        shift = int(number * LOOP_SECONDS / packet.time_base)
+                        packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                        packet.stream = stream
+                        output.mux(packet)
+    return path

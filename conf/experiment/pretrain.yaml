@@ -1,0 +1,14 @@
+# @package _global_
+# Pre-training on generated motion, rendered from every angle. The run serves as model.weights.
+method: pretrain
+motions: 1600 # new ones in each epoch, each from two directions
+batch_size: 16
+robust:
+  motion: 0.7
+model:
+  dropout: 0
+optim:
+  warmup_epochs: 1
+  decay: 0.92
+trainer:
+  max_epochs: 32

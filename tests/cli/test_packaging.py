@@ -1,0 +1,63 @@
+import json
+import os
+import textwrap
+import zipfile
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+from tests.commands import ROOT, metrics, shell, small
+from viewaug.data.split import read_table
+
+
+def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    files = {
+        "my_data.py": """
+            from viewaug.data.readers.synthetic import read_synthetic
+
+            def read(root):
+                return [c for c in read_synthetic(root, 4, 1, 1, 32) if c.label < "k"]
+        """,
+        "my_conf/data/mine.yaml": """
+            _target_: my_data.read
+            name: mine
+            root: ${cache_dir}/synthetic
+            train_views: [2]
+        """,
+        "my_conf/experiment/mine.yaml": """
+            # @package _global_
+            defaults:
+              - override /data: mine
+        """,
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(textwrap.dedent(text).lstrip())
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+
+    def viewaug(*arguments):
+        return shell("-m", "viewaug", *arguments, **outside).stdout
+
+    assert str(tmp_path) in shell("-c", "import viewaug; print(viewaug.__file__)", **outside).stdout
+    overrides = [o for o in small("+experiment=mine") if not o.startswith("data.")]
+    viewaug("train", "--config-dir", "my_conf", *overrides, "hydra.run.dir=run")
+    assert metrics(tmp_path / "run")["seen"] == metrics(tmp_path / "run")["views"]["2"]
+    row = read_table(tmp_path / "run/predictions.csv").iloc[0]
+    assert json.loads(viewaug("predict", "run", row.video, "--json"))[0]["label"] == row.predicted
+    viewaug("export", "run", "model.onnx")
+    viewaug("report", "run")
+    assert (tmp_path / "model.onnx").exists() and (tmp_path / "report/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("import viewaug.cli.main", {"torch", "hydra", "numpy"}),
+        ("import viewaug; viewaug.VirtualView", {"hydra", "pytorch_lightning", "pandas"}),
+        ("import viewaug; viewaug.load", {"hydra", "pytorch_lightning", "wandb", "transformers"}),
+    ],
+)
+def test_each_entry_point_imports_only_what_it_needs(code, absent):
+    assert not absent & set(shell("-c", f"{code}; import sys; print(*sys.modules)").stdout.split())
