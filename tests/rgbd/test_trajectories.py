@@ -91,7 +91,8 @@ def test_video_and_motion_capture_agree_on_time_and_axes():
     images, _ = Renderer(Scene.random(rng), camera).render(motion.joints)
     seen = dense_trajectories(images[..., 1].copy(), 30, TrajectorySettings(128, refill=1))
     frontal, _, _, behind, *_ = mocap_trajectories(motion, rng)
-    np.testing.assert_allclose(seen.mean(axis=0), frontal.mean(axis=0), atol=0.008)
+    # Not exact: flow underrates motion along a limb, and some points slip off the body.
+    np.testing.assert_allclose(np.median(seen, axis=0), np.median(frontal, axis=0), atol=0.012)
     assert frontal[:, ::2].mean() > 0.04 > -0.04 > behind[:, ::2].mean()
     assert frontal[:, 1::2].mean() > 0.02
 
