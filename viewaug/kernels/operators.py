@@ -12,10 +12,11 @@ from viewaug.kernels.activation import activate_reference, moments_reference
 from viewaug.kernels.cpu import activate as cpu_activate
 from viewaug.kernels.cpu import batch_norm as cpu_batch_norm
 from viewaug.kernels.cpu import depthwise as cpu_depthwise
+from viewaug.kernels.cpu import excite as cpu_excite
 from viewaug.kernels.cpu import pointwise as cpu_pointwise
 from viewaug.kernels.cpu import stem as cpu_stem
-from viewaug.kernels.padding import same_padding
-from viewaug.kernels.registry import differentiable
+from viewaug.kernels.registry import define, differentiable
+from viewaug.kernels.shapes import same_padding
 
 
 def stem_reference(video: Tensor, weight: Tensor, stride: int) -> Tensor:
@@ -57,6 +58,33 @@ def batch_norm_reference(
     return affine.to(weight.dtype), statistics.to(weight.dtype)
 
 
+def fold_reference(
+    weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, clips: int, eps: float
+) -> Tensor:
+    """The affine of a BatchNorm with fixed statistics. Its kernel has no gradient."""
+    scale = weight * (variance + eps).rsqrt()
+    return torch.stack([scale, bias - mean * scale]).repeat(clips, 1, 1)
+
+
+def excite_reference(
+    affine: Tensor,
+    moments: Tensor,
+    squeeze: Tensor,
+    squeeze_bias: Tensor,
+    expand: Tensor,
+    expand_bias: Tensor,
+    count: int,
+) -> Tensor:
+    """Squeeze-excitation needs only each clip's mean, and its gate only rescales the affine."""
+    mean = (moments[:, 0] / count).to(affine.dtype) * affine[:, 0] + affine[:, 1]
+    hidden = F.linear(mean, squeeze.flatten(1), squeeze_bias).relu()
+    return affine * F.linear(hidden, expand.flatten(1), expand_bias).sigmoid()[:, None]
+
+
+fold = define("fold", cpu_batch_norm.fold, fold_reference)
+excite = differentiable(
+    "excite", excite_reference, cpu_excite.forward, cpu_excite.backward, tensors=6
+)
 pointwise = differentiable(
     "pointwise",
     pointwise_reference,

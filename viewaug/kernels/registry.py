@@ -17,9 +17,9 @@ def runs_kernels(x: Tensor) -> bool:
 
 
 def define(name: str, kernel: Callable[..., Any], shapes: Callable[..., Any]) -> Callable[..., Any]:
-    """Make `torch.ops.viewaug.<name>` of a CPU kernel. `shapes` stands in for it when tracing."""
+    """Make `torch.ops.viewaug.<name>` of a kernel. `shapes` stands in for it when tracing."""
     _LIBRARY.define(name + torch.library.infer_schema(kernel, mutates_args=()))
-    _LIBRARY.impl(name, kernel, "CPU")
+    _LIBRARY.impl(name, kernel, "CompositeExplicitAutograd")
     torch.library.register_fake(f"viewaug::{name}", shapes, lib=_LIBRARY)
     operator = getattr(torch.ops.viewaug, name).default
     return lambda *arguments: operator(*arguments) if _observed() else kernel(*arguments)

@@ -11,6 +11,7 @@ from pytorchvideo.models.x3d import ProjectedPool, create_x3d
 from torch import nn
 
 from viewaug.errors import UserError
+from viewaug.kernels.gpu import switch as gpu
 from viewaug.models.x3d_switch import Fusable
 from viewaug.models.x3d_weights import load_weights
 
@@ -70,6 +71,10 @@ def x3d(
     for unit in units:
         unit.branch_fusion = operator.add  # pytorchvideo's lambda cannot be pickled.
     if fast:
+        if gpu.WANTED:
+            from viewaug.models.x3d_triton import TritonDepthwise
+
+            TritonDepthwise.adopt_all(network)
         _Stem.adopt(stem)
         _Pool.adopt(head.pool)
         for unit in units:

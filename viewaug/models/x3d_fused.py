@@ -12,7 +12,16 @@ from torch import Tensor, nn
 
 from viewaug.errors import UserError
 from viewaug.kernels.activation import IDENTITY, RELU, SWISH
-from viewaug.kernels.operators import activate, batch_norm, depthwise, pointwise, stem
+from viewaug.kernels.operators import (
+    activate,
+    batch_norm,
+    depthwise,
+    excite,
+    fold,
+    fold_reference,
+    pointwise,
+    stem,
+)
 
 
 def run_stem(block: Any, video: Tensor) -> Tensor:
@@ -37,7 +46,9 @@ def run_unit(unit: Any, features: Tensor) -> Tensor:
     norm, excitation = main.norm_b
     affine = _normalise(norm, x, moments)
     if not isinstance(excitation, nn.Identity):
-        affine = _excite(excitation, affine, x, moments)
+        squeeze, _, expand, _ = excitation.block
+        weights = squeeze.weight, squeeze.bias, expand.weight, expand.bias
+        affine = excite(affine, moments, *weights, x.shape[1:4].numel())
     x, moments = pointwise(x, affine, main.conv_c.weight, SWISH)
     return activate(x, _normalise(main.norm_c, x, moments), skip, RELU).movedim(-1, 1)
 
@@ -52,9 +63,8 @@ def run_pool(pool: Any, features: Tensor) -> Tensor:
 def _normalise(norm: Any, x: Tensor, moments: Tensor) -> Tensor:
     """The affine that `norm` applies to `x`. In training, its running statistics move on."""
     if not norm.training and norm.running_mean is not None:
-        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        shift = torch.addcmul(norm.bias, norm.running_mean, scale, value=-1)
-        return torch.stack([scale, shift]).expand(moments.shape)
+        fixed = norm.weight, norm.bias, norm.running_mean, norm.running_var
+        return (fold_reference if torch.is_grad_enabled() else fold)(*fixed, x.shape[0], norm.eps)
     if x.shape[:4].numel() == 1:
         raise UserError(
             "BatchNorm cannot train on one value per channel. "
@@ -68,16 +78,6 @@ def _normalise(norm: Any, x: Tensor, moments: Tensor) -> Tensor:
         norm.running_mean.lerp_(mean, rate)
         norm.running_var.lerp_(variance, rate)
     return affine
-
-
-def _excite(excitation: Any, affine: Tensor, x: Tensor, moments: Tensor) -> Tensor:
-    """Squeeze-excitation needs only each clip's mean, and its gate only rescales the affine."""
-    squeeze, _, expand, _ = excitation.block
-    scale, shift = affine.unbind(1)
-    mean = torch.addcmul(shift, moments[:, 0].float(), scale, value=1 / x.shape[1:4].numel())
-    hidden = F.linear(mean, squeeze.weight.flatten(1), squeeze.bias).relu()
-    gate = F.linear(hidden, expand.weight.flatten(1), expand.bias).sigmoid()
-    return affine * gate[:, None]
 
 
 class _Fork(torch.autograd.Function):

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, totals
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
 from viewaug.kernels.cpu.launch import Floats, OwnFloats, compiled, launch
 from viewaug.kernels.cpu.pointwise import chunk_of, chunks
 from viewaug.kernels.cpu.staging import activated, add_pair, load_pair, through_activation
@@ -24,7 +24,7 @@ def backward(
     grad_x, grad_skip = empty(*x.shape), empty(0) if skip is None else empty(*x.shape)
     grad_affine = totals(tasks, *affine.shape)
     launch(_backward, tasks, *arguments, grad.contiguous(), grad_x, grad_affine, grad_skip)
-    return grad_x, grad_affine.sum(0), grad_skip
+    return grad_x, summed(grad_affine), grad_skip
 
 
 def _arguments(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> tuple:

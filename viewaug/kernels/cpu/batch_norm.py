@@ -34,6 +34,21 @@ def backward(
     return results
 
 
+def fold(
+    weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, clips: int, eps: float
+) -> Tensor:
+    """See `fold_reference`."""
+    if not weight.shape == bias.shape == mean.shape == variance.shape:
+        raise ValueError(
+            f"Statistics {tuple(mean.shape)} do not fit weights {tuple(weight.shape)}."
+        )
+    channels = weight.numel()
+    affine = empty(clips, 2, channels)
+    tensors = map(torch.Tensor.contiguous, (weight, bias, mean, variance))
+    launch(_fold, 1, clips, channels, *tensors, eps, affine)
+    return affine
+
+
 def _arguments(moments: Tensor, weight: Tensor, bias: Tensor, count: int, eps: float) -> tuple:
     clips, _, channels = moments.shape
     if moments.shape[1:] != (2, *weight.shape) or weight.shape != bias.shape:
@@ -112,3 +127,23 @@ def _backward(
         for clip in range(clips):
             grad_moments[2 * clip * channels + channel] = grad_mean / values
             grad_moments[(2 * clip + 1) * channels + channel] = grad_variance / values
+
+
+@compiled
+def _fold(
+    start: int,
+    stop: int,
+    clips: int,
+    channels: int,
+    weight: Floats,
+    bias: Floats,
+    mean: Floats,
+    variance: Floats,
+    eps: float,
+    affine: Floats,
+) -> None:
+    for clip in range(clips):
+        for channel in range(channels):
+            scale = weight[channel] / math.sqrt(variance[channel] + eps)
+            affine[2 * clip * channels + channel] = scale
+            affine[(2 * clip + 1) * channels + channel] = bias[channel] - mean[channel] * scale

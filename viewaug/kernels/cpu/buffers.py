@@ -1,5 +1,8 @@
 """The tensors that kernels are given: results, and each worker's own memory."""
 
+import mmap
+from ctypes import CDLL, c_size_t, c_void_p
+
 import torch
 from torch import Tensor
 
@@ -8,11 +11,19 @@ from viewaug.kernels.cpu.matmul import padded
 from viewaug.kernels.cpu.staging import RAW
 
 _CPU = torch.device("cpu")
+_HUGE_PAGE = 2 << 20
+_madvise = CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
 
 
 def empty(*shape: int) -> Tensor:
     """Room for a float32 result."""
-    return torch.empty(shape, dtype=torch.float32, device=_CPU)
+    result = torch.empty(shape, dtype=torch.float32, device=_CPU)
+    if _madvise and result.nbytes >= 2 * _HUGE_PAGE:
+        # Touching fresh memory a small page at a time would take longer than the kernel does.
+        skipped = -result.data_ptr() % _HUGE_PAGE
+        length = (result.nbytes - skipped) // _HUGE_PAGE * _HUGE_PAGE
+        _madvise(c_void_p(result.data_ptr() + skipped), c_size_t(length), mmap.MADV_HUGEPAGE)
+    return result
 
 
 def scratch(tasks: int, size: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -21,8 +32,13 @@ def scratch(tasks: int, size: int, dtype: torch.dtype = torch.float32) -> Tensor
 
 
 def totals(tasks: int, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-    """Zeros for each worker to add to. The sum over the first axis is the result."""
+    """Zeros for each worker to add to."""
     return torch.zeros((workers_for(tasks), *shape), dtype=dtype, device=_CPU)
+
+
+def summed(parts: Tensor) -> Tensor:
+    """The result of the workers' `totals`."""
+    return parts.squeeze_(0) if parts.shape[0] == 1 else parts.sum(0)
 
 
 def affine_or_raw(x: Tensor, affine: Tensor | None, activation: int) -> tuple[Tensor, int]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, totals
+from viewaug.kernels.cpu.ahead import Ahead, fetch_part
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, summed, totals
 from viewaug.kernels.cpu.launch import (
     Floats,
     Ints,
@@ -22,16 +23,17 @@ from viewaug.kernels.cpu.launch import (
     launch,
 )
 from viewaug.kernels.cpu.matmul import pad_columns, padded
+from viewaug.kernels.cpu.rows import clear
 from viewaug.kernels.cpu.staging import (
     add_moments,
-    clear,
     stage_gradient,
     stage_input,
     unstage_input,
 )
 from viewaug.kernels.cpu.vectors import LANES, TILE, load, registers, spread, store
+from viewaug.kernels.shapes import require_depthwise
 
-_RING_FLOATS = 96 * 1024  # What should stay in a core's second-level cache.
+_CACHE_FLOATS = 160 * 1024  # What should stay in a core's second-level cache.
 
 
 class Shape(NamedTuple):
@@ -70,7 +72,7 @@ def forward(
         scratch(tasks, s.kernel_frames * s.plane),
         scratch(tasks, 2 * (taps + s.band * s.out_width), torch.int64),
     )
-    return y, moments.sum(0)
+    return y, summed(moments)
 
 
 def backward(
@@ -105,19 +107,20 @@ def backward(
         scratch(tasks, s.kernel_frames * s.plane),
         scratch(tasks, 2 * (taps + s.band * s.out_width), torch.int64),
     )
-    grad_weight = grad_taps.sum(0)[:, : s.channels].T.contiguous().view(weight.shape)
-    return grad_x, grad_affine.sum(0), grad_weight
+    grad_weight = summed(grad_taps)[:, : s.channels].T.contiguous().view(weight.shape)
+    return grad_x, summed(grad_affine), grad_weight
 
 
 def _plan(x: Tensor, weight: Tensor, stride: int, ring_stride: int) -> tuple[Shape, int, int]:
     """The shape, tasks and taps. The ring holds the input (`ring_stride`) or the output (1)."""
     clips, frames, height, width, channels = x.shape
-    filters, group, depth, tall, wide = weight.shape
-    if (filters, group) != (channels, 1) or depth * tall * wide % 2 == 0 or stride < 1:
-        raise ValueError(f"{tuple(weight.shape)} is no odd kernel for {channels} single channels.")
+    require_depthwise(weight, channels, stride)
+    depth, tall, wide = weight.shape[2:]
     rows, columns = (height - 1) // stride + 1, (width - 1) // stride + 1
     line = (columns * ring_stride + wide - 1) * padded(channels)
-    fitting = max(2, (_RING_FLOATS // (depth * line) - tall + 1) // ring_stride)
+    # Beside the ring, a row of output has rows of input, of their gradient, and of the next task.
+    per_row = depth * ring_stride * line + 4 * stride * width * channels
+    fitting = max(2, (_CACHE_FLOATS - depth * (tall - 1) * line) // per_row)
     bands = (rows - 1) // fitting + 1
     band = (rows - 1) // bands + 1
     plane = ((band - 1) * ring_stride + tall) * line
@@ -186,7 +189,14 @@ def _forward(
                     count += 1
         used = filters + max(0, -earliest) * per_frame * pitch
         out = y + ((clip * s.frames + frame) * s.out_height + top) * s.out_width * channels
-        _correlate(out, ring, corners, rows * s.out_width, used, taps, count, channels)
+        highest = max(0, top * s.stride - s.kernel_height // 2)
+        coming = (clip * s.frames + frame + s.kernel_frames // 2 + 1) * s.height + highest
+        in_line, out_line = s.width * channels, s.out_width * channels
+        ahead = (
+            (x + coming * in_line, ((rows - 1) * s.stride + s.kernel_height) * in_line),
+            (out + s.out_height * out_line, rows * out_line),
+        )
+        _correlate(out, ring, corners, rows * s.out_width, used, taps, count, channels, ahead)
         add_moments(moments + pair, out, rows * s.out_width, channels)
 
 
@@ -200,11 +210,14 @@ def _correlate(
     taps: Ints,
     count: int,
     channels: int,
+    ahead: Ahead,
 ) -> None:
     """out[i] = sum over j of filters[j] * ring[corners[i] + taps[j]], for each channel."""
     sums = registers()
     for first in range(0, positions, TILE):
         for channel in range(0, channels, LANES):
+            done = first * channels + channel * TILE
+            fetch_part(ahead, done, done + LANES * TILE, positions * channels)
             for row in range(TILE):
                 sums[row] = spread(0)
             for tap in range(count):
@@ -260,13 +273,35 @@ def _backward(
         at = ((clip * s.frames + frame) * s.height + top * s.stride) * s.width * channels
         out, pixels = grad_x + at, height * s.width
         stage_input(staged, x + at, pixels, channels, affine + pair, activation)
+        coming = (clip * s.frames + frame + s.kernel_frames // 2 + 1) * s.out_height
+        next_out = (coming + max(0, top - s.kernel_height // 2)) * s.out_width * channels
+        next_in = at + s.height * s.width * channels
+        in_part = pixels * channels // s.stride**2
+        out_part = (rows + s.kernel_height - 1) * s.out_width * channels // s.stride**2
         # Pixels a stride apart are seen through the same taps.
         for down in range(s.stride):
             for across in range(s.stride):
                 count = _taps_seeing(taps, frame, down, across, s)
                 positions = _pixels_from(places, down, across, height, s)
+                part = down * s.stride + across
+                ahead = (
+                    (x + (next_in + part * in_part), in_part),
+                    (grad_x + (next_in + part * in_part), in_part),
+                    (grad + (next_out + part * out_part), out_part),
+                    (y + (next_out + part * out_part), out_part),
+                )
                 _correlate_back(
-                    out, grad_taps, staged, ring, places, positions, filters, taps, count, channels
+                    out,
+                    grad_taps,
+                    staged,
+                    ring,
+                    places,
+                    positions,
+                    filters,
+                    taps,
+                    count,
+                    channels,
+                    ahead,
                 )
         unstage_input(out, x + at, pixels, channels, affine + pair, activation, grad_affine + pair)
 
@@ -317,11 +352,14 @@ def _correlate_back(
     taps: Ints,
     count: int,
     channels: int,
+    ahead: Ahead,
 ) -> None:
     """Both gradients at once: each vector read from the ring feeds the input's and a filter's."""
     sums, inputs = registers(), registers()
     for first in range(0, positions, TILE):
         for channel in range(0, channels, LANES):
+            done = first * channels + channel * TILE
+            fetch_part(ahead, done, done + LANES * TILE, positions * channels)
             for row in range(TILE):
                 sums[row] = inputs[row] = spread(0)
                 if first + row < positions:

@@ -1,5 +1,6 @@
 """Products of small matrices that sit in the cache, and the layout of their right operand."""
 
+from viewaug.kernels.cpu.ahead import Ahead, fetch_part
 from viewaug.kernels.cpu.launch import Floats, Ints, compiled, inlined
 from viewaug.kernels.cpu.vectors import LANES, TILE, interleave, load, registers, spread, store
 
@@ -59,6 +60,7 @@ def matmul(
     depth: int,
     width: int,
     accumulate: bool,
+    ahead: Ahead,
 ) -> None:
     """Set, or add to, `out` (height, width) the product of A and padded `b` (depth, width).
 
@@ -67,6 +69,10 @@ def matmul(
     for top in range(0, height, TILE):
         last = min(TILE, height - top) - 1
         for left in range(0, width, 2 * LANES):
+            done = top * width + left * (last + 1)
+            fetch_part(
+                ahead, done, done + min(2 * LANES, width - left) * (last + 1), height * width
+            )
             operands = (out + (top * width + left), a, rows + top, columns, b + left)
             if width - left > LANES:
                 _tile(*operands, last, depth, width, width - left, accumulate, True)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, totals
+from viewaug.kernels.cpu.ahead import following
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, summed, totals
 from viewaug.kernels.cpu.launch import (
     Floats,
     OwnDoubles,
@@ -23,6 +24,7 @@ from viewaug.kernels.cpu.staging import (
     stage_input,
     unstage_input,
 )
+from viewaug.kernels.cpu.vectors import TILE
 
 CHUNK = 96
 """The most rows in a task; a multiple of every `TILE`."""
@@ -35,16 +37,23 @@ class Shape(NamedTuple):
 
 
 @inlined
+def _chunk_rows(rows: int) -> int:
+    """Whole tiles, in an even number of equal chunks, so that even one clip shares out well."""
+    parts = 1 if rows <= CHUNK else (rows + 2 * CHUNK - 1) // (2 * CHUNK) * 2
+    return (rows + parts * TILE - 1) // (parts * TILE) * TILE
+
+
+@inlined
 def chunks(rows: int) -> int:
     """The tasks in one clip."""
-    return (rows + CHUNK - 1) // CHUNK
+    return (rows - 1) // _chunk_rows(rows) + 1
 
 
 @inlined
 def chunk_of(task: int, rows: int) -> tuple[int, int, int]:
     """A task's clip, its first row in the batch, and its number of rows."""
-    clip, first = task // chunks(rows), task % chunks(rows) * CHUNK
-    return clip, clip * rows + first, min(CHUNK, rows - first)
+    clip, first = task // chunks(rows), task % chunks(rows) * _chunk_rows(rows)
+    return clip, clip * rows + first, min(_chunk_rows(rows), rows - first)
 
 
 def forward(
@@ -66,7 +75,7 @@ def forward(
         scratch(tasks, shape.inputs * padded(shape.outputs) + CHUNK * padded(shape.inputs)),
         scratch(tasks, CHUNK + shape.inputs, torch.int64),
     )
-    return y, moments.sum(0)
+    return y, summed(moments)
 
 
 def backward(
@@ -100,7 +109,7 @@ def backward(
         scratch(tasks, shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs))),
         scratch(tasks, CHUNK + shape.outputs, torch.int64),
     )
-    return grad_x, grad_affine.sum(0), grad_weight.sum(0)
+    return grad_x, summed(grad_affine), summed(grad_weight)
 
 
 def _plan(x: Tensor, weight: Tensor) -> tuple[Shape, int]:
@@ -133,10 +142,11 @@ def _forward(
     for task in range(start, stop):
         clip, first, count = chunk_of(task, rows)
         source, target = x + first * inputs, y + first * outputs
+        ahead = following(source, count * inputs), following(target, count * outputs)
         if activation != RAW:
             stage_input(staged, source, count, inputs, affine + clip * 2 * inputs, activation)
             source = staged
-        matmul(target, source, by_row, by_channel, matrix, count, inputs, outputs, False)
+        matmul(target, source, by_row, by_channel, matrix, count, inputs, outputs, False, ahead)
         add_moments(moments + clip * 2 * outputs, target, count, outputs)
 
 
@@ -168,10 +178,11 @@ def _backward(
         clip, first, count = chunk_of(task, rows)
         at, pair = first * outputs, clip * 2 * outputs
         stage_gradient(slopes, grad + at, y + at, count, outputs, grad_moments + pair)
+        ahead = following(grad + at, count * outputs), following(y + at, count * outputs)
         at, pair = first * inputs, clip * 2 * inputs
         stage_input(staged, x + at, count, inputs, affine + pair, activation)
-        matmul(grad_weight, slopes, by_channel, by_row, staged, outputs, count, inputs, True)
-        matmul(grad_x + at, slopes, by_row, by_channel, matrix, count, outputs, inputs, False)
-        unstage_input(
-            grad_x + at, x + at, count, inputs, affine + pair, activation, grad_affine + pair
-        )
+        matmul(grad_weight, slopes, by_channel, by_row, staged, outputs, count, inputs, True, ahead)
+        target = grad_x + at
+        ahead = following(x + at, count * inputs), following(target, count * inputs)
+        matmul(target, slopes, by_row, by_channel, matrix, count, outputs, inputs, False, ahead)
+        unstage_input(target, x + at, count, inputs, affine + pair, activation, grad_affine + pair)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import empty
-from viewaug.kernels.cpu.launch import Floats, Ints, compiled, inlined, launch
-from viewaug.kernels.cpu.staging import clear
-from viewaug.kernels.cpu.vectors import LANES, lane, load, spread, store
+from viewaug.kernels.cpu.launch import Floats, Ints, compiled, launch
+from viewaug.kernels.cpu.rows import add_scaled, clear, dot
+from viewaug.kernels.shapes import require_taps_fit
 
 
 class Shape(NamedTuple):
@@ -43,33 +43,11 @@ def _dense(*tensors: Tensor) -> list[Tensor]:
 
 def _plan(values: Tensor, cells: Tensor, weights: Tensor) -> Shape:
     _, points, channels = values.shape
-    if cells.shape != weights.shape or cells.shape[:-1] != values.shape[:-1]:
-        shapes = (tuple(tensor.shape) for tensor in (cells, weights, values))
-        raise ValueError("Cells {} and weights {} do not fit values {}.".format(*shapes))
+    require_taps_fit(values, cells, weights)
     lowest, highest = cells.aminmax()
     if lowest < 0 or highest >= points:
         raise IndexError(f"Cells run from {lowest} to {highest} in frames of {points}.")
     return Shape(points, cells.shape[-1], channels)
-
-
-@inlined
-def _add_scaled(target: Floats, source: Floats, factor: float, channels: int) -> None:
-    for channel in range(0, channels, LANES):
-        rest = channels - channel
-        total = load(target + channel, rest) + load(source + channel, rest) * factor
-        store(target + channel, total, rest)
-
-
-@inlined
-def _dot(left: Floats, right: Floats, channels: int) -> float:
-    products = spread(0)
-    for channel in range(0, channels, LANES):
-        rest = channels - channel
-        products += load(left + channel, rest) * load(right + channel, rest)
-    total = 0.0
-    for index in range(LANES):
-        total += lane(products, index)
-    return total
 
 
 @compiled
@@ -83,7 +61,7 @@ def _forward(
             for tap in range(point * s.taps, (point + 1) * s.taps):
                 if weights[tap] != 0:
                     cell = total + (first + cells[tap]) * s.channels
-                    _add_scaled(cell, values + point * s.channels, weights[tap], s.channels)
+                    add_scaled(cell, values + point * s.channels, weights[tap], s.channels)
 
 
 @compiled
@@ -106,6 +84,6 @@ def _backward(
             for tap in range(point * s.taps, (point + 1) * s.taps):
                 cell = grad + (first + cells[tap]) * s.channels
                 if weights[tap] != 0:
-                    _add_scaled(grad_values + point * s.channels, cell, weights[tap], s.channels)
+                    add_scaled(grad_values + point * s.channels, cell, weights[tap], s.channels)
                 if weights_learn:
-                    grad_weights[tap] = _dot(cell, values + point * s.channels, s.channels)
+                    grad_weights[tap] = dot(cell, values + point * s.channels, s.channels)

@@ -31,7 +31,7 @@ _EXP2 = (0.0013266971, 0.0096754597, 0.0555074262, 0.2402212175, 0.6931469492, 1
 
 
 @inlined
-def _sigmoid(x: Vector) -> Vector:
+def sigmoid(x: Vector) -> Vector:
     power = x * -_LOG2_E
     # Beyond 2^64 the result is 0 or 1 to rounding, and later products would turn denormal.
     power = if_at_most(power, -64, -64, if_at_most(64, power, 64, power))
@@ -49,7 +49,7 @@ def activated(x: Vector, activation: int) -> Vector:
     if activation == RELU:
         return if_at_most(x, 0, 0, x)
     if activation == SWISH:
-        return x * _sigmoid(x)
+        return x * sigmoid(x)
     return x
 
 
@@ -59,8 +59,8 @@ def through_activation(grad: Vector, x: Vector, activation: int) -> Vector:
     if activation == RELU:
         return if_at_most(x, 0, 0, grad)
     if activation == SWISH:
-        sigmoid = _sigmoid(x)
-        return grad * sigmoid * (x * (1 - sigmoid) + 1)
+        gate = sigmoid(x)
+        return grad * gate * (x * (1 - gate) + 1)
     return grad
 
 
@@ -77,12 +77,6 @@ def add_pair(pair: Floats, channel: int, channels: int, first: Vector, second: V
     old_first, old_second = load_pair(pair, channel, channels)
     store(pair + channel, old_first + first, channels - channel)
     store(pair + (channels + channel), old_second + second, channels - channel)
-
-
-@compiled
-def clear(target: Floats, count: int) -> None:
-    for index in range(count):
-        target[index] = 0
 
 
 @compiled
@@ -138,10 +132,12 @@ def add_moments(moments: Doubles, y: Floats, count: int, channels: int) -> None:
         rest = channels - channel
         origin = load(y + channel, rest)
         total = squares = spread(0)
-        for row in range(count):
-            offset = load(y + (row * channels + channel), rest) - origin
-            total += offset
-            squares += offset * offset
+        # Pairs of rows halve the chain of additions. An odd first row would add nothing.
+        for row in range(count % 2, count, 2):
+            upper = load(y + (row * channels + channel), rest) - origin
+            lower = load(y + ((row + 1) * channels + channel), rest) - origin
+            total += upper + lower
+            squares += upper * upper + lower * lower
         for index in range(min(LANES, rest)):
             start, moved = 1.0 * y[channel + index], 1.0 * lane(total, index)
             moments[channel + index] += moved + count * start

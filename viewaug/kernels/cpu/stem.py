@@ -7,11 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.grad import conv3d_input
 
-from viewaug.kernels.cpu.buffers import empty, scratch, totals
+from viewaug.kernels.cpu.ahead import following
+from viewaug.kernels.cpu.buffers import empty, scratch, summed, totals
 from viewaug.kernels.cpu.launch import Floats, Ints, OwnFloats, compiled, launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
-from viewaug.kernels.padding import same_padding
+from viewaug.kernels.shapes import same_padding
 
 
 def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
@@ -40,29 +41,31 @@ def _weight_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -
     transposed = totals(tasks, shape.inputs, shape.outputs)
     slopes = scratch(tasks, CHUNK * padded(shape.outputs))
     launch(_backward, tasks, shape, *patches, grad.contiguous(), transposed, slopes)
-    return transposed.sum(0).T.contiguous().view(weight.shape)
+    return summed(transposed).T.contiguous().view(weight.shape)
 
 
 def _patches(video: Tensor, weight: Tensor, stride: int) -> tuple:
-    """The tasks, their shape, the padded video, its frame size, and the tables into a frame."""
+    """The tasks, their shape, the padded clips, the size of one, and the tables into it."""
     outputs, colours, depth, tall, wide = weight.shape
     if (colours, depth) != (video.shape[1], 1) or tall * wide % 2 == 0:
         raise ValueError(f"Weights {tuple(weight.shape)} do not fit clips {tuple(video.shape)}.")
-    frames = F.pad(video.transpose(1, 2), (wide // 2,) * 2 + (tall // 2,) * 2).contiguous()
-    corners, taps = _offsets(*frames.shape[2:], tall, wide, stride)
+    # The tables follow either layout, so the only copy is the one that pads.
+    layout = torch.channels_last_3d if video.stride(1) == 1 else torch.contiguous_format
+    clips = F.pad(video, (wide // 2,) * 2 + (tall // 2,) * 2).contiguous(memory_format=layout)
+    corners, taps = _offsets(clips.shape[1:], clips.stride()[1:], tall, wide, stride)
     shape = Shape(len(corners), len(taps), outputs)
-    tasks = frames.shape[:2].numel() * chunks(shape.rows)
-    return tasks, shape, frames, frames.shape[2:].numel(), corners, taps
+    memory = clips.as_strided((clips.numel(),), (1,))
+    return len(clips) * chunks(shape.rows), shape, memory, clips.shape[1:].numel(), corners, taps
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=4)
 def _offsets(
-    colours: int, height: int, width: int, tall: int, wide: int, stride: int
+    shape: torch.Size, strides: tuple[int, ...], tall: int, wide: int, stride: int
 ) -> tuple[Tensor, Tensor]:
-    """Where each patch of a padded frame starts, and where its values lie from there."""
-    index = torch.arange(colours * height * width, device="cpu").view(colours, height, width)
-    corners = index[0, : height - tall + 1 : stride, : width - wide + 1 : stride]
-    return corners.contiguous().view(-1), index[:, :tall, :wide].contiguous().view(-1)
+    """Where each patch of a padded clip (C,T,H,W) starts, and where its values lie from there."""
+    index = torch.arange(shape.numel(), device="cpu").as_strided(shape, strides)
+    corners = index[0, :, : shape[2] - tall + 1 : stride, : shape[3] - wide + 1 : stride]
+    return corners.contiguous().view(-1), index[:, 0, :tall, :wide].contiguous().view(-1)
 
 
 @compiled
@@ -70,8 +73,8 @@ def _forward(
     start: int,
     stop: int,
     shape: Shape,
-    frames: Floats,
-    frame_size: int,
+    clips: Floats,
+    clip_size: int,
     corners: Ints,
     taps: Ints,
     weight: Floats,
@@ -81,9 +84,11 @@ def _forward(
     rows, inputs, outputs = shape
     pad_columns(matrix, weight, outputs, inputs)
     for task in range(start, stop):
-        frame, first, count = chunk_of(task, rows)
-        source, patches = frames + frame * frame_size, corners + first % rows
-        matmul(y + first * outputs, source, patches, taps, matrix, count, inputs, outputs, False)
+        clip, first, count = chunk_of(task, rows)
+        source, patches = clips + clip * clip_size, corners + first % rows
+        target = y + first * outputs
+        ahead = (following(target, count * outputs),)
+        matmul(target, source, patches, taps, matrix, count, inputs, outputs, False, ahead)
 
 
 @compiled
@@ -91,8 +96,8 @@ def _backward(
     start: int,
     stop: int,
     shape: Shape,
-    frames: Floats,
-    frame_size: int,
+    clips: Floats,
+    clip_size: int,
     corners: Ints,
     taps: Ints,
     grad: Floats,
@@ -101,7 +106,8 @@ def _backward(
 ) -> None:
     rows, inputs, outputs = shape
     for task in range(start, stop):
-        frame, first, count = chunk_of(task, rows)
-        source, patches = frames + frame * frame_size, corners + first % rows
+        clip, first, count = chunk_of(task, rows)
+        source, patches = clips + clip * clip_size, corners + first % rows
         pad_rows(slopes, grad + first * outputs, count, outputs)
-        matmul(transposed, source, taps, patches, slopes, inputs, count, outputs, True)
+        ahead = (following(grad + first * outputs, count * outputs),)
+        matmul(transposed, source, taps, patches, slopes, inputs, count, outputs, True, ahead)

@@ -115,6 +115,14 @@ def store(
                 _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), *operands)
 
 
+@_instruction(types.void)
+def prefetch(builder: ir.IRBuilder, pointer: ir.Value) -> None:
+    """`prefetch(pointer)`: start moving its line into the second-level cache. It never faults."""
+    read, second_level, data = map(cgutils.int32_t, (0, 2, 1))
+    address = builder.bitcast(pointer, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, second_level, data)
+
+
 @_instruction(_vector)
 def spread(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
     """`spread(number)`: the number in every lane."""

@@ -1,0 +1,78 @@
+from pathlib import Path
+from urllib.error import URLError
+
+import pytest
+import torch
+
+from viewaug.errors import UserError
+from viewaug.models.split import SplitNetwork
+from viewaug.models.x3d import stock_x3d, x3d
+from viewaug.runs import folder
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    """Downloads break off halfway, in a hub folder of the test's own."""
+
+    def fail(url, target):
+        Path(target).write_bytes(b"half")
+        raise URLError("no route")
+
+    monkeypatch.setattr(torch.hub, "get_dir", lambda: str(tmp_path / "hub"))
+    monkeypatch.setattr(torch.hub, "download_url_to_file", fail)
+
+
+def differing(network, state):
+    return {name for name, t in network.state_dict().items() if not torch.equal(t, state[name])}
+
+
+def test_published_weights_are_fetched_once(monkeypatch):
+    state, fetched = stock_x3d("xs", 400).state_dict(), []
+
+    def serve(url, target):
+        fetched.append(url)
+        torch.save({"model_state": state, "epoch": 300}, target)
+
+    monkeypatch.setattr(torch.hub, "download_url_to_file", serve)
+    assert not differing(x3d("s", 400, pretrained=True), state)
+    assert not differing(x3d("xs", 400, pretrained="x3d_s"), state)
+    assert [url.rpartition("/")[2] for url in fetched] == ["X3D_S.pyth"]
+
+
+def test_a_failed_download_names_the_option_and_leaves_no_file(tmp_path):
+    with pytest.raises(UserError, match=r"no route.*model\.weights=null"):
+        x3d("xs", 9, pretrained=True)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_other_classes_renew_only_the_classifier(tmp_path):
+    state = stock_x3d("tiny", 400).state_dict()
+    torch.save(state, tmp_path / "bare.pt")
+    network = x3d("tiny", 9, pretrained=tmp_path / "bare.pt")
+    assert differing(network, state) == {"blocks.5.proj.weight", "blocks.5.proj.bias"}
+
+
+@pytest.mark.parametrize("name", ["", folder.MODEL])
+def test_a_run_serves_as_weights(tmp_path, name):
+    state = SplitNetwork(x3d("tiny", 9)).state_dict()
+    folder.save_model(tmp_path, "x3d", {"weights": state, "classes": list("abcdefghi")})
+    assert not differing(x3d("tiny", 9, pretrained=str(tmp_path / name)), state)
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: None, "no published name"),
+        (Path.mkdir, "finished run"),
+        (Path.touch, "cannot be read"),
+        (lambda path: path.write_text("<html>Forbidden</html>"), "cannot be read"),
+        (lambda path: torch.save(torch.nn.Linear(1, 1), path), "cannot be read"),
+        (lambda path: torch.save([1, 2], path), "named tensors"),
+        (lambda path: torch.save({"method": "rgbd", "payload": {}}, path), "named tensors"),
+        (lambda path: torch.save(stock_x3d("xs", 9).state_dict(), path), "another network"),
+    ],
+)
+def test_bad_weights_are_refused_with_a_remedy(tmp_path, write, cause):
+    write(tmp_path / "weights")
+    with pytest.raises(UserError, match=rf"{cause}.*model\.weights"):
+        x3d("tiny", 9, pretrained=tmp_path / "weights")

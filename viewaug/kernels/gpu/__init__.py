@@ -1,0 +1,1 @@
+"""Triton kernels. They are opt-in, because none has yet been timed on a GPU."""
