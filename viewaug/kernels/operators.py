@@ -8,11 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from viewaug.kernels.activation import activate_reference, moments_reference
+from viewaug.kernels.activation import IDENTITY, RELU, activate_reference, moments_reference
 from viewaug.kernels.cpu import activate as cpu_activate
 from viewaug.kernels.cpu import batch_norm as cpu_batch_norm
 from viewaug.kernels.cpu import depthwise as cpu_depthwise
 from viewaug.kernels.cpu import excite as cpu_excite
+from viewaug.kernels.cpu import folded as cpu_folded
 from viewaug.kernels.cpu import pointwise as cpu_pointwise
 from viewaug.kernels.cpu import stem as cpu_stem
 from viewaug.kernels.registry import define, differentiable
@@ -58,12 +59,27 @@ def batch_norm_reference(
     return affine.to(weight.dtype), statistics.to(weight.dtype)
 
 
-def fold_reference(
-    weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, clips: int, eps: float
-) -> Tensor:
-    """The affine of a BatchNorm with fixed statistics. Its kernel has no gradient."""
+def fold_reference(norm: list[Tensor], eps: float, clips: int) -> Tensor:
+    """The affine of a BatchNorm with fixed statistics: its weight, bias, mean and variance."""
+    weight, bias, mean, variance = norm
     scale = weight * (variance + eps).rsqrt()
     return torch.stack([scale, bias - mean * scale]).repeat(clips, 1, 1)
+
+
+def folded_pointwise_reference(
+    x: Tensor,
+    affine: Tensor | None,
+    weight: Tensor,
+    activation: int,
+    norm: list[Tensor],
+    eps: float,
+    skip: Tensor | None,
+    relu: bool,
+) -> Tensor:
+    """`pointwise`, a BatchNorm with fixed statistics, and `activate`."""
+    y, _ = pointwise_reference(x, affine, weight, activation)
+    folded = fold_reference(norm, eps, x.shape[0])
+    return activate_reference(y, folded, skip, RELU if relu else IDENTITY)
 
 
 def excite_reference(
@@ -81,7 +97,6 @@ def excite_reference(
     return affine * F.linear(hidden, expand.flatten(1), expand_bias).sigmoid()[:, None]
 
 
-fold = define("fold", cpu_batch_norm.fold, fold_reference)
 excite = differentiable(
     "excite", excite_reference, cpu_excite.forward, cpu_excite.backward, tensors=6
 )
@@ -108,3 +123,7 @@ activate = differentiable(
 stem = differentiable(
     "stem", stem_reference, cpu_stem.forward, cpu_stem.backward, tensors=2, selective=True
 )
+
+# These two are for inference, and have no gradient.
+fold = define("fold", cpu_batch_norm.fold, fold_reference)
+folded_pointwise = define("folded_pointwise", cpu_folded.forward, folded_pointwise_reference)

@@ -19,6 +19,7 @@ from viewaug.kernels.operators import (
     excite,
     fold,
     fold_reference,
+    folded_pointwise,
     pointwise,
     stem,
 )
@@ -37,11 +38,15 @@ def run_unit(unit: Any, features: Tensor) -> Tensor:
     x = skip = features.movedim(1, -1).contiguous()
     if unit.branch1_conv is not None:
         x, skip = _Fork.apply(x, stride)
-        skip, moments = pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
-        if unit.branch1_norm is not None:
-            skip = activate(skip, _normalise(unit.branch1_norm, skip, moments), None, IDENTITY)
-    x, moments = pointwise(x, None, main.conv_a.weight, IDENTITY)
-    affine = _normalise(main.norm_a, x, moments)
+        if unit.branch1_norm is None:
+            skip, _ = pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
+        else:
+            skip = _project(unit.branch1_conv, unit.branch1_norm, skip, relu=False)
+    if _folds(main.norm_a):
+        x, affine = _project(main.conv_a, main.norm_a, x), None
+    else:
+        x, moments = pointwise(x, None, main.conv_a.weight, IDENTITY)
+        affine = _normalise(main.norm_a, x, moments)
     x, moments = depthwise(x, affine, main.conv_b.weight, RELU, stride)
     norm, excitation = main.norm_b
     affine = _normalise(norm, x, moments)
@@ -49,22 +54,46 @@ def run_unit(unit: Any, features: Tensor) -> Tensor:
         squeeze, _, expand, _ = excitation.block
         weights = squeeze.weight, squeeze.bias, expand.weight, expand.bias
         affine = excite(affine, moments, *weights, x.shape[1:4].numel())
-    x, moments = pointwise(x, affine, main.conv_c.weight, SWISH)
-    return activate(x, _normalise(main.norm_c, x, moments), skip, RELU).movedim(-1, 1)
+    return _project(main.conv_c, main.norm_c, x, affine, skip).movedim(-1, 1)
 
 
 def run_pool(pool: Any, features: Tensor) -> Tensor:
-    x, moments = pointwise(features.movedim(1, -1), None, pool.pre_conv.weight, IDENTITY)
-    x = activate(x, _normalise(pool.pre_norm, x, moments), None, RELU)
+    x = _project(pool.pre_conv, pool.pre_norm, features.movedim(1, -1))
     x = F.linear(x.mean((1, 2, 3)), pool.post_conv.weight.flatten(1)).relu()
     return x[:, :, None, None, None]
 
 
+def _project(
+    conv: Any,
+    norm: Any,
+    x: Tensor,
+    affine: Tensor | None = None,
+    skip: Tensor | None = None,
+    relu: bool = True,
+) -> Tensor:
+    """A 1x1x1 convolution, `norm`, `skip` and ReLU. With an `affine`, `x` goes through swish."""
+    if _folds(norm):
+        return folded_pointwise(x, affine, conv.weight, SWISH, *_fixed(norm), skip, relu)
+    x, moments = pointwise(x, affine, conv.weight, SWISH)
+    return activate(x, _normalise(norm, x, moments), skip, RELU if relu else IDENTITY)
+
+
+def _is_fixed(norm: Any) -> bool:
+    return not norm.training and norm.running_mean is not None
+
+
+def _folds(norm: Any) -> bool:
+    return not torch.is_grad_enabled() and _is_fixed(norm)
+
+
+def _fixed(norm: Any) -> tuple[list[Tensor], float]:
+    return [norm.weight, norm.bias, norm.running_mean, norm.running_var], norm.eps
+
+
 def _normalise(norm: Any, x: Tensor, moments: Tensor) -> Tensor:
     """The affine that `norm` applies to `x`. In training, its running statistics move on."""
-    if not norm.training and norm.running_mean is not None:
-        fixed = norm.weight, norm.bias, norm.running_mean, norm.running_var
-        return (fold_reference if torch.is_grad_enabled() else fold)(*fixed, x.shape[0], norm.eps)
+    if _is_fixed(norm):
+        return (fold if _folds(norm) else fold_reference)(*_fixed(norm), x.shape[0])
     if x.shape[:4].numel() == 1:
         raise UserError(
             "BatchNorm cannot train on one value per channel. "

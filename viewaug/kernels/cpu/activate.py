@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, skip_or_none, summed, totals
 from viewaug.kernels.cpu.launch import Floats, OwnFloats, compiled, launch
 from viewaug.kernels.cpu.pointwise import chunk_of, chunks
 from viewaug.kernels.cpu.staging import activated, add_pair, load_pair, through_activation
@@ -28,13 +28,10 @@ def backward(
 
 
 def _arguments(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> tuple:
-    if skip is not None and skip.shape != x.shape:
-        raise ValueError(f"A skip {tuple(skip.shape)} does not fit clips {tuple(x.shape)}.")
     clips, frames, height, width, channels = x.shape
     rows, x = frames * height * width, x.contiguous()
     source = x, *affine_or_raw(x, affine, activation)
-    residual = (x, False) if skip is None else (skip.contiguous(), True)
-    return clips * chunks(rows), rows, channels, *source, *residual
+    return clips * chunks(rows), rows, channels, *source, *skip_or_none(x, skip)
 
 
 @compiled
@@ -52,15 +49,30 @@ def _forward(
 ) -> None:
     for task in range(start, stop):
         clip, first, count = chunk_of(task, rows)
-        for channel in range(0, channels, LANES):
-            rest = channels - channel
-            scale, shift = load_pair(affine + clip * 2 * channels, channel, channels)
-            for row in range(first, first + count):
-                at = row * channels + channel
-                total = load(x + at, rest) * scale + shift
-                if residual:
-                    total += load(skip + at, rest)
-                store(y + at, activated(total, activation), rest)
+        at, pair = first * channels, affine + clip * 2 * channels
+        activate_rows(y + at, x + at, count, channels, pair, activation, skip + at, residual)
+
+
+@compiled
+def activate_rows(
+    y: Floats,
+    x: Floats,
+    count: int,
+    channels: int,
+    affine: Floats,
+    activation: int,
+    skip: Floats,
+    residual: int,
+) -> None:
+    for channel in range(0, channels, LANES):
+        rest = channels - channel
+        scale, shift = load_pair(affine, channel, channels)
+        for row in range(count):
+            at = row * channels + channel
+            total = load(x + at, rest) * scale + shift
+            if residual:
+                total += load(skip + at, rest)
+            store(y + at, activated(total, activation), rest)
 
 
 @compiled

@@ -13,7 +13,7 @@ def forward(
     moments: Tensor, weight: Tensor, bias: Tensor, count: int, eps: float
 ) -> tuple[Tensor, Tensor]:
     """See `batch_norm_reference`."""
-    affine, statistics = empty(*moments.shape), empty(2, len(weight))
+    affine, statistics = empty(*moments.shape), empty(2, weight.numel())
     launch(_forward, 1, *_arguments(moments, weight, bias, count, eps), affine, statistics)
     return affine, statistics
 
@@ -28,25 +28,26 @@ def backward(
     eps: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `moments`, `weight` and `bias`."""
-    results = moments.new_empty(moments.shape), empty(len(weight)), empty(len(weight))
+    results = moments.new_empty(moments.shape), empty(weight.numel()), empty(weight.numel())
     arguments = _arguments(moments, weight, bias, count, eps)
     launch(_backward, 1, *arguments, grad.contiguous(), grad_statistics.contiguous(), *results)
     return results
 
 
-def fold(
-    weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, clips: int, eps: float
-) -> Tensor:
+def fold(norm: list[Tensor], eps: float, clips: int) -> Tensor:
     """See `fold_reference`."""
-    if not weight.shape == bias.shape == mean.shape == variance.shape:
-        raise ValueError(
-            f"Statistics {tuple(mean.shape)} do not fit weights {tuple(weight.shape)}."
-        )
-    channels = weight.numel()
+    channels = norm[0].numel()
     affine = empty(clips, 2, channels)
-    tensors = map(torch.Tensor.contiguous, (weight, bias, mean, variance))
-    launch(_fold, 1, clips, channels, *tensors, eps, affine)
+    launch(fold_clips, clips, channels, *fixed_statistics(norm, channels), eps, affine)
     return affine
+
+
+def fixed_statistics(norm: list[Tensor], channels: int) -> list[Tensor]:
+    """A BatchNorm's weight, bias, mean and variance, as `fold_clips` takes them."""
+    shapes = [each.shape for each in norm]
+    if shapes != [(channels,)] * 4:
+        raise ValueError(f"A BatchNorm of {shapes} does not fit {channels} channels.")
+    return [each.contiguous() for each in norm]
 
 
 def _arguments(moments: Tensor, weight: Tensor, bias: Tensor, count: int, eps: float) -> tuple:
@@ -130,10 +131,9 @@ def _backward(
 
 
 @compiled
-def _fold(
+def fold_clips(
     start: int,
     stop: int,
-    clips: int,
     channels: int,
     weight: Floats,
     bias: Floats,
@@ -142,7 +142,7 @@ def _fold(
     eps: float,
     affine: Floats,
 ) -> None:
-    for clip in range(clips):
+    for clip in range(start, stop):
         for channel in range(channels):
             scale = weight[channel] / math.sqrt(variance[channel] + eps)
             affine[2 * clip * channels + channel] = scale

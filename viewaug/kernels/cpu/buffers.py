@@ -1,4 +1,4 @@
-"""The tensors that kernels are given: results, and each worker's own memory."""
+"""The tensors that kernels are given: results, each worker's sums, and optional inputs."""
 
 import mmap
 from ctypes import CDLL, c_size_t, c_void_p
@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.launch import workers_for
-from viewaug.kernels.cpu.matmul import padded
 from viewaug.kernels.cpu.staging import RAW
 
 _CPU = torch.device("cpu")
@@ -24,11 +23,6 @@ def empty(*shape: int) -> Tensor:
         length = (result.nbytes - skipped) // _HUGE_PAGE * _HUGE_PAGE
         _madvise(c_void_p(result.data_ptr() + skipped), c_size_t(length), mmap.MADV_HUGEPAGE)
     return result
-
-
-def scratch(tasks: int, size: int, dtype: torch.dtype = torch.float32) -> Tensor:
-    """Uninitialised memory for each worker."""
-    return torch.empty((workers_for(tasks), padded(size)), dtype=dtype, device=_CPU)
 
 
 def totals(tasks: int, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -48,6 +42,15 @@ def affine_or_raw(x: Tensor, affine: Tensor | None, activation: int) -> tuple[Te
     if affine.shape != (x.shape[0], 2, x.shape[-1]):
         raise ValueError(f"An affine {tuple(affine.shape)} does not fit clips {tuple(x.shape)}.")
     return affine.contiguous(), activation
+
+
+def skip_or_none(y: Tensor, skip: Tensor | None) -> tuple[Tensor, bool]:
+    """The `skip` and `residual` arguments of a kernel that writes `y`."""
+    if skip is None:
+        return _NOTHING, False
+    if skip.shape != y.shape:
+        raise ValueError(f"A skip {tuple(skip.shape)} does not fit clips {tuple(y.shape)}.")
+    return skip.contiguous(), True
 
 
 _NOTHING = empty(0)

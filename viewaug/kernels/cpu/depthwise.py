@@ -11,13 +11,14 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.ahead import Ahead, fetch_part
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, summed, totals
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
 from viewaug.kernels.cpu.launch import (
     Floats,
     Ints,
     OwnDoubles,
     OwnFloats,
-    OwnInts,
+    ScratchFloats,
+    ScratchInts,
     compiled,
     inlined,
     launch,
@@ -57,8 +58,8 @@ def forward(
 ) -> tuple[Tensor, Tensor]:
     """See `depthwise_reference`."""
     s, tasks, taps = _plan(x, weight, stride, ring_stride=stride)
-    y = empty(len(x), s.frames, s.out_height, s.out_width, s.channels)
-    moments = totals(tasks, len(x), 2, s.channels, dtype=torch.float64)
+    y = empty(x.shape[0], s.frames, s.out_height, s.out_width, s.channels)
+    moments = totals(tasks, x.shape[0], 2, s.channels, dtype=torch.float64)
     launch(
         _forward,
         tasks,
@@ -68,9 +69,9 @@ def forward(
         weight.contiguous(),
         y,
         moments,
-        scratch(tasks, taps * padded(s.channels)),
-        scratch(tasks, s.kernel_frames * s.plane),
-        scratch(tasks, 2 * (taps + s.band * s.out_width), torch.int64),
+        taps * padded(s.channels),
+        s.kernel_frames * s.plane,
+        2 * (taps + s.band * s.out_width),
     )
     return y, summed(moments)
 
@@ -88,7 +89,7 @@ def backward(
     """The gradients of `x`, `affine` and `weight`."""
     s, tasks, taps = _plan(x, weight, stride, ring_stride=1)
     grad_x = empty(*x.shape)
-    grad_affine = totals(tasks, len(x), 2, s.channels)
+    grad_affine = totals(tasks, x.shape[0], 2, s.channels)
     grad_taps = totals(tasks, taps, padded(s.channels))
     launch(
         _backward,
@@ -103,9 +104,9 @@ def backward(
         grad_x,
         grad_affine,
         grad_taps,
-        scratch(tasks, (taps + s.band * stride * s.width) * padded(s.channels)),
-        scratch(tasks, s.kernel_frames * s.plane),
-        scratch(tasks, 2 * (taps + s.band * s.out_width), torch.int64),
+        (taps + s.band * stride * s.width) * padded(s.channels),
+        s.kernel_frames * s.plane,
+        2 * (taps + s.band * s.out_width),
     )
     grad_weight = summed(grad_taps)[:, : s.channels].T.contiguous().view(weight.shape)
     return grad_x, summed(grad_affine), grad_weight
@@ -155,9 +156,9 @@ def _forward(
     weight: Floats,
     y: Floats,
     moments: OwnDoubles,
-    filters: OwnFloats,
-    ring: OwnFloats,
-    tables: OwnInts,
+    filters: ScratchFloats,
+    ring: ScratchFloats,
+    tables: ScratchInts,
 ) -> None:
     channels, pitch = s.channels, padded(s.channels)
     per_frame = s.kernel_height * s.kernel_width
@@ -245,9 +246,9 @@ def _backward(
     grad_x: Floats,
     grad_affine: OwnFloats,
     grad_taps: OwnFloats,
-    filters: OwnFloats,
-    ring: OwnFloats,
-    tables: OwnInts,
+    filters: ScratchFloats,
+    ring: ScratchFloats,
+    tables: ScratchInts,
 ) -> None:
     channels, pitch = s.channels, padded(s.channels)
     size = s.kernel_frames * s.kernel_height * s.kernel_width

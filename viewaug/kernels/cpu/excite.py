@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import empty, scratch
-from viewaug.kernels.cpu.launch import Doubles, Floats, compiled, launch
+from viewaug.kernels.cpu.buffers import empty
+from viewaug.kernels.cpu.launch import Doubles, Floats, ScratchFloats, compiled, launch
 from viewaug.kernels.cpu.matmul import pad_columns, padded
 from viewaug.kernels.cpu.rows import add_scaled, clear, dot
 from viewaug.kernels.cpu.staging import sigmoid
@@ -63,7 +63,7 @@ def _arguments(inputs: tuple[Tensor, ...], count: int) -> tuple:
     shapes = [each.shape for each in inputs]
     if shapes != fitting:
         raise ValueError(f"Squeeze-excitation's shapes {shapes} do not fit {fitting}.")
-    space = scratch(1, (hidden + 4) * padded(channels) + hidden)
+    space = (hidden + 4) * padded(channels) + hidden
     return Shape(clips, channels, hidden, count), *map(Tensor.contiguous, inputs), space
 
 
@@ -108,7 +108,7 @@ def _forward(
     squeeze_bias: Floats,
     expand: Floats,
     expand_bias: Floats,
-    space: Floats,
+    space: ScratchFloats,
     gated: Floats,
 ) -> None:
     pad_columns(space, expand, s.channels, s.hidden)
@@ -132,7 +132,7 @@ def _backward(
     squeeze_bias: Floats,
     expand: Floats,
     expand_bias: Floats,
-    space: Floats,
+    space: ScratchFloats,
     grad: Floats,
     grad_affine: Floats,
     grad_moments: Doubles,

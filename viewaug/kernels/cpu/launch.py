@@ -9,6 +9,7 @@ import ctypes
 import functools
 import hashlib
 import struct
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args
@@ -18,13 +19,13 @@ import torch
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
-from torch import Tensor
 
 
 class _Pointer(NamedTuple):
     dtype: torch.dtype
     element: types.Type
     own: bool = False
+    scratch: bool = False
 
 
 Floats = Annotated[Any, _Pointer(torch.float32, types.float32)]
@@ -33,9 +34,12 @@ Ints = Annotated[Any, _Pointer(torch.int64, types.int64)]
 # The tensor has a row for each worker, and a worker is given only its own.
 OwnFloats = Annotated[Any, _Pointer(torch.float32, types.float32, own=True)]
 OwnDoubles = Annotated[Any, _Pointer(torch.float64, types.float64, own=True)]
-OwnInts = Annotated[Any, _Pointer(torch.int64, types.int64, own=True)]
+# The caller gives a length, and each worker gets that much uninitialised memory.
+ScratchFloats = Annotated[Any, _Pointer(torch.float32, types.float32, scratch=True)]
+ScratchInts = Annotated[Any, _Pointer(torch.int64, types.int64, scratch=True)]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_CACHE_LINE = 64
 _OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -58,26 +62,40 @@ def launch(kernel: Callable[..., None], tasks: int, *arguments: Any) -> None:
     """Run `kernel` on `workers_for(tasks)` threads. Tensors must be contiguous, on the CPU."""
     entry, pointers, layout = _compile(kernel)
     workers = workers_for(tasks)
-    words, steps = [], []
+    words, steps, offsets, reserved = [], [], {}, 0
     for pointer, argument in zip(pointers, arguments, strict=True):
-        if pointer is not None:
-            words.append(_address(argument, pointer))
-            steps.append(argument.nbytes // workers if pointer.own else 0)
-        elif isinstance(argument, tuple):
-            words += argument
-            steps += [0] * len(argument)
-        else:
-            words.append(argument)
+        if pointer is None:
+            fields = argument if isinstance(argument, tuple) else (argument,)
+            words += fields
+            steps += [0] * len(fields)
+        elif pointer.scratch:
+            offsets[len(words)] = reserved
+            reserved += -(-argument * pointer.dtype.itemsize // _CACHE_LINE) * _CACHE_LINE
+            words.append(0)
             steps.append(0)
+        elif argument.dtype is pointer.dtype and argument.is_cpu and argument.is_contiguous():
+            words.append(argument.data_ptr())
+            steps.append(argument.nbytes // workers if pointer.own else 0)
+        else:
+            given = f"{argument.dtype} on {argument.device} with strides {argument.stride()}"
+            raise TypeError(f"A kernel needs contiguous {pointer.dtype} on the CPU, not {given}.")
+    if offsets:
+        first = _SCRATCH.address(workers * reserved)
+        for index, offset in offsets.items():
+            words[index], steps[index] = first + offset, reserved
     if _parallel_for(0, workers, 1, entry.address, layout.pack(tasks, workers, *words, *steps)):
         raise RuntimeError(f"torch could not run {kernel.__name__} on its threads.")
 
 
-def _address(tensor: Tensor, pointer: _Pointer) -> int:
-    if tensor.dtype != pointer.dtype or not tensor.is_cpu or not tensor.is_contiguous():
-        given = f"{tensor.dtype} on {tensor.device} with strides {tensor.stride()}"
-        raise TypeError(f"A kernel needs contiguous {pointer.dtype} on the CPU, not {given}.")
-    return tensor.data_ptr()
+class _Scratch(threading.local):
+    """A calling thread's working memory. It is kept, so it stays in the cache between kernels."""
+
+    size = -1
+
+    def address(self, size: int) -> int:
+        if size > self.size:
+            self.memory, self.size = torch.empty(size, dtype=torch.uint8, device="cpu"), size
+        return self.memory.data_ptr()
 
 
 @functools.cache
@@ -148,5 +166,6 @@ def _find_parallel_for() -> Any:
     return function
 
 
+_SCRATCH = _Scratch()
 _DIGEST = _source_digest()
 _parallel_for = _find_parallel_for()

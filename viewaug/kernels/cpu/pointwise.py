@@ -6,12 +6,14 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.ahead import following
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, scratch, summed, totals
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
 from viewaug.kernels.cpu.launch import (
     Floats,
+    Ints,
     OwnDoubles,
     OwnFloats,
-    OwnInts,
+    ScratchFloats,
+    ScratchInts,
     compiled,
     inlined,
     launch,
@@ -60,9 +62,9 @@ def forward(
     x: Tensor, affine: Tensor | None, weight: Tensor, activation: int
 ) -> tuple[Tensor, Tensor]:
     """See `pointwise_reference`."""
-    shape, tasks = _plan(x, weight)
+    shape, tasks = plan(x, weight)
     y = empty(*x.shape[:-1], shape.outputs)
-    moments = totals(tasks, len(x), 2, shape.outputs, dtype=torch.float64)
+    moments = totals(tasks, x.shape[0], 2, shape.outputs, dtype=torch.float64)
     launch(
         _forward,
         tasks,
@@ -72,8 +74,7 @@ def forward(
         weight.contiguous(),
         y,
         moments,
-        scratch(tasks, shape.inputs * padded(shape.outputs) + CHUNK * padded(shape.inputs)),
-        scratch(tasks, CHUNK + shape.inputs, torch.int64),
+        *room(shape),
     )
     return y, summed(moments)
 
@@ -88,9 +89,9 @@ def backward(
     activation: int,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x`, `affine` and `weight`."""
-    shape, tasks = _plan(x, weight)
+    shape, tasks = plan(x, weight)
     grad_x = empty(*x.shape)
-    grad_affine = totals(tasks, len(x), 2, shape.inputs)
+    grad_affine = totals(tasks, x.shape[0], 2, shape.inputs)
     grad_weight = totals(tasks, *weight.shape)
     pitch = padded(shape.inputs)
     launch(
@@ -106,18 +107,55 @@ def backward(
         grad_x,
         grad_affine,
         grad_weight,
-        scratch(tasks, shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs))),
-        scratch(tasks, CHUNK + shape.outputs, torch.int64),
+        shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs)),
+        CHUNK + shape.outputs,
     )
     return grad_x, summed(grad_affine), summed(grad_weight)
 
 
-def _plan(x: Tensor, weight: Tensor) -> tuple[Shape, int]:
+def plan(x: Tensor, weight: Tensor) -> tuple[Shape, int]:
+    """The shape and the number of tasks."""
     clips, frames, height, width, inputs = x.shape
     if weight.shape[1:] != (inputs, 1, 1, 1):
         raise ValueError(f"Weights {tuple(weight.shape)} do not fit {inputs} channels.")
-    shape = Shape(frames * height * width, inputs, len(weight))
+    shape = Shape(frames * height * width, inputs, weight.shape[0])
     return shape, clips * chunks(shape.rows)
+
+
+def room(shape: Shape) -> tuple[int, int]:
+    """The lengths of `space` and `tables` for `prepare` and `convolve_chunk`."""
+    return shape.inputs * padded(shape.outputs) + CHUNK * padded(shape.inputs), CHUNK + shape.inputs
+
+
+@compiled
+def prepare(shape: Shape, weight: Floats, activation: int, space: Floats, tables: Ints) -> None:
+    pad_columns(space, weight, shape.outputs, shape.inputs)
+    multiples(tables, CHUNK, shape.inputs if activation == RAW else padded(shape.inputs))
+    multiples(tables + CHUNK, shape.inputs, 1)
+
+
+@compiled
+def convolve_chunk(
+    task: int,
+    shape: Shape,
+    x: Floats,
+    affine: Floats,
+    activation: int,
+    y: Floats,
+    space: Floats,
+    tables: Ints,
+) -> Floats:
+    """Compute a task's rows of `y`, and return where they start."""
+    rows, inputs, outputs = shape
+    clip, first, count = chunk_of(task, rows)
+    source, target = x + first * inputs, y + first * outputs
+    ahead = following(source, count * inputs), following(target, count * outputs)
+    if activation != RAW:
+        staged = space + inputs * padded(outputs)
+        stage_input(staged, source, count, inputs, affine + clip * 2 * inputs, activation)
+        source = staged
+    matmul(target, source, tables, tables + CHUNK, space, count, inputs, outputs, False, ahead)
+    return target
 
 
 @compiled
@@ -131,23 +169,14 @@ def _forward(
     weight: Floats,
     y: Floats,
     moments: OwnDoubles,
-    space: OwnFloats,
-    tables: OwnInts,
+    space: ScratchFloats,
+    tables: ScratchInts,
 ) -> None:
-    rows, inputs, outputs = shape
-    matrix, staged = space, space + inputs * padded(outputs)
-    pad_columns(matrix, weight, outputs, inputs)
-    by_row = multiples(tables, CHUNK, inputs if activation == RAW else padded(inputs))
-    by_channel = multiples(tables + CHUNK, inputs, 1)
+    prepare(shape, weight, activation, space, tables)
     for task in range(start, stop):
-        clip, first, count = chunk_of(task, rows)
-        source, target = x + first * inputs, y + first * outputs
-        ahead = following(source, count * inputs), following(target, count * outputs)
-        if activation != RAW:
-            stage_input(staged, source, count, inputs, affine + clip * 2 * inputs, activation)
-            source = staged
-        matmul(target, source, by_row, by_channel, matrix, count, inputs, outputs, False, ahead)
-        add_moments(moments + clip * 2 * outputs, target, count, outputs)
+        clip, _, count = chunk_of(task, shape.rows)
+        target = convolve_chunk(task, shape, x, affine, activation, y, space, tables)
+        add_moments(moments + clip * 2 * shape.outputs, target, count, shape.outputs)
 
 
 @compiled
@@ -165,8 +194,8 @@ def _backward(
     grad_x: Floats,
     grad_affine: OwnFloats,
     grad_weight: OwnFloats,
-    space: OwnFloats,
-    tables: OwnInts,
+    space: ScratchFloats,
+    tables: ScratchInts,
 ) -> None:
     rows, inputs, outputs = shape
     matrix, staged = space, space + outputs * padded(inputs)

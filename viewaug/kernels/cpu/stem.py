@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn.grad import conv3d_input
 
 from viewaug.kernels.cpu.ahead import following
-from viewaug.kernels.cpu.buffers import empty, scratch, summed, totals
-from viewaug.kernels.cpu.launch import Floats, Ints, OwnFloats, compiled, launch
+from viewaug.kernels.cpu.buffers import empty, summed, totals
+from viewaug.kernels.cpu.launch import Floats, Ints, OwnFloats, ScratchFloats, compiled, launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
 from viewaug.kernels.shapes import same_padding
@@ -20,7 +20,7 @@ def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     tasks, shape, *patches = _patches(video, weight, stride)
     clips, _, frames, height, width = video.shape
     y = empty(clips, frames, (height - 1) // stride + 1, (width - 1) // stride + 1, shape.outputs)
-    matrix = scratch(tasks, shape.inputs * padded(shape.outputs))
+    matrix = shape.inputs * padded(shape.outputs)
     launch(_forward, tasks, shape, *patches, weight.contiguous(), y, matrix)
     return y
 
@@ -39,7 +39,7 @@ def backward(
 def _weight_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
     tasks, shape, *patches = _patches(video, weight, stride)
     transposed = totals(tasks, shape.inputs, shape.outputs)
-    slopes = scratch(tasks, CHUNK * padded(shape.outputs))
+    slopes = CHUNK * padded(shape.outputs)
     launch(_backward, tasks, shape, *patches, grad.contiguous(), transposed, slopes)
     return summed(transposed).T.contiguous().view(weight.shape)
 
@@ -79,7 +79,7 @@ def _forward(
     taps: Ints,
     weight: Floats,
     y: Floats,
-    matrix: OwnFloats,
+    matrix: ScratchFloats,
 ) -> None:
     rows, inputs, outputs = shape
     pad_columns(matrix, weight, outputs, inputs)
@@ -102,7 +102,7 @@ def _backward(
     taps: Ints,
     grad: Floats,
     transposed: OwnFloats,
-    slopes: OwnFloats,
+    slopes: ScratchFloats,
 ) -> None:
     rows, inputs, outputs = shape
     for task in range(start, stop):
