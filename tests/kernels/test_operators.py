@@ -71,8 +71,18 @@ def test_batch_norm(batch, channels):
 @given(st.integers(1, 4), widths)
 def test_fold(batch, channels):
     torch.manual_seed(0)
-    arguments = *torch.randn(3, channels), torch.rand(channels), batch, 1e-3
+    arguments = [*torch.randn(3, channels), torch.rand(channels)], 1e-3, batch
     assert_close(ops.fold(*arguments), ops.fold_reference(*arguments), 1e-6)
+
+
+@given(clips, widths, activations, st.booleans(), st.booleans(), st.booleans())
+@example((2, 4, 10, 10, 54), 24, SWISH, True, True, True)
+def test_folded_pointwise(shape, outputs, activation, residual, relu, dense):
+    inputs = *features(shape, activation, dense), torch.randn(outputs, shape[-1], 1, 1, 1)
+    norm = [*torch.randn(3, outputs), torch.rand(outputs)]
+    skip = torch.randn(*shape[:4], outputs) if residual else None
+    arguments = *inputs, activation or IDENTITY, norm, 1e-3, skip, relu
+    assert_close(ops.folded_pointwise(*arguments), ops.folded_pointwise_reference(*arguments), 2e-5)
 
 
 @given(st.integers(1, 4), widths, st.sampled_from([1, 8, 19]))
