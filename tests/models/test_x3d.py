@@ -2,11 +2,13 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 import torch.nn.functional as F
-from torch import nn
+from torch import distributed, nn
+from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader
 
 from tests.kernels.agreement import assert_close
@@ -242,6 +244,34 @@ def test_forked_workers_run_the_kernels_after_their_parent_has(two_threads):
         timeout=60,
     )
     assert_close(next(iter(loader)), expected, 1e-5)
+
+
+def test_python_threads_may_share_a_network():
+    network = twins()[0].eval().requires_grad_(False)
+    clips = [video(1, 3, 3, size, 40) for size in range(30, 46)]
+    with ThreadPoolExecutor(4) as pool:
+        assert all(map(torch.equal, pool.map(network, clips), map(network, clips)))
+
+
+def test_checkpointing_and_no_grad_training_change_nothing():
+    network = twins()[0]
+    logits = network(video()), checkpoint(network, video(), use_reentrant=False)
+    grads = [torch.autograd.grad(each.square().sum(), network.parameters()) for each in logits]
+    assert all(map(torch.equal, *grads))
+    with torch.no_grad():
+        assert torch.equal(network(video()), logits[0])
+
+
+@pytest.mark.filterwarnings("error:Grad strides")
+def test_distributed_data_parallel_gets_every_gradient():
+    ours, stock = twins()
+    distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
+    try:
+        wrapped = nn.parallel.DistributedDataParallel(ours)
+        for _ in range(2):  # A gradient that went missing is reported by the next step.
+            assert_same_step(wrapped, stock, video())
+    finally:
+        distributed.destroy_process_group()
 
 
 def test_bad_input_is_named():

@@ -12,6 +12,7 @@ from viewaug.kernels.activation import IDENTITY, RELU, activate_reference, momen
 from viewaug.kernels.cpu import activate as cpu_activate
 from viewaug.kernels.cpu import batch_norm as cpu_batch_norm
 from viewaug.kernels.cpu import depthwise as cpu_depthwise
+from viewaug.kernels.cpu import depthwise_gradient
 from viewaug.kernels.cpu import excite as cpu_excite
 from viewaug.kernels.cpu import folded as cpu_folded
 from viewaug.kernels.cpu import pointwise as cpu_pointwise
@@ -111,7 +112,7 @@ depthwise = differentiable(
     "depthwise",
     depthwise_reference,
     cpu_depthwise.forward,
-    cpu_depthwise.backward,
+    depthwise_gradient.backward,
     reads_output=True,
 )
 batch_norm = differentiable(

@@ -5,15 +5,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 _LIBRARY = torch.library.Library("viewaug", "DEF")
 
 
 def runs_kernels(x: Tensor) -> bool:
-    """False where only plain operators will do: in an export, a trace or a `torch.func` map."""
+    """False where only plain operators will do: exports, traces, `vmap`, forward gradients."""
     if torch.compiler.is_exporting() or torch.jit.is_tracing() or not isinstance(x, Tensor):
         return False
-    return x.numel() > 0 and not torch._C._are_functorch_transforms_active()
+    transformed = torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+    return x.numel() > 0 and not transformed
 
 
 def define(name: str, kernel: Callable[..., Any], shapes: Callable[..., Any]) -> Callable[..., Any]:

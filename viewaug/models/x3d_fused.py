@@ -37,7 +37,7 @@ def run_unit(unit: Any, features: Tensor) -> Tensor:
     stride = main.conv_b.stride[-1]
     x = skip = features.movedim(1, -1).contiguous()
     if unit.branch1_conv is not None:
-        x, skip = _Fork.apply(x, stride)
+        x, skip = _Fork.apply(x, stride) if x.requires_grad else (x, x[:, :, ::stride, ::stride])
         if unit.branch1_norm is None:
             skip, _ = pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
         else:

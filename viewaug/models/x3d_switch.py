@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from viewaug.kernels.registry import runs_kernels
 
+_PLAIN = nn.Parameter, Tensor
+
 
 class Fusable(nn.Module):
     """Mixed into one of pytorchvideo's modules, whose children and state dict stay as they are.
@@ -43,7 +45,7 @@ class Fusable(nn.Module):
         return suits and _outline(self) == self.as_built
 
 
-def _outline(module: nn.Module) -> list[object]:
+def _outline(module: Any) -> list[object]:
     """Everything about a module's descendants that the fused operators take for granted."""
     outline: list[object] = []
     for child in module._modules.values():
@@ -57,7 +59,8 @@ def _outline(module: nn.Module) -> list[object]:
         elif isinstance(child, nn.AdaptiveAvgPool3d):
             outline.append(child.output_size)
         for parameter in child._parameters.values():
-            outline.append(parameter is not None and parameter.dtype == torch.float32)
+            # A subclass, such as a quantised or sharded weight, may have no memory of its own.
+            outline.append(type(parameter) in _PLAIN and parameter.dtype is torch.float32)
         if child._modules:
             outline += _outline(child)
     return outline
