@@ -4,9 +4,14 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import patch
+
+import pytest
 
 from tests.commands import ROOT, assert_same_weights, metrics, refusal, small, train
+from tests.data import fakes
 from viewaug.cli.main import main
+from viewaug.training.callbacks import RunProgress
 
 VALIDATED = "protocol.val_subjects=[2]"
 
@@ -59,3 +64,41 @@ def test_a_cut_checkpoint_is_named(tmp_path, capsys):
     (run / "last.ckpt").write_bytes((run / "last.ckpt").read_bytes()[:5000])
     message = refusal(capsys, "train", *small("resume=true"), f"hydra.run.dir={run}")
     assert "last.ckpt cannot be loaded" in message
+
+
+def test_fewer_epochs_than_were_trained_are_refused(run, tmp_path, capsys):
+    shorter = small(f"resume={run}", f"hydra.run.dir={tmp_path}")
+    assert "max_epochs" in refusal(capsys, "train", *shorter)
+
+
+def test_a_run_finds_its_data_from_any_folder_and_refuses_changed_data(
+    tmp_path, capsys, monkeypatch
+):
+    fakes.folders(tmp_path / "the data")
+    monkeypatch.chdir(tmp_path)
+    data = ("data=folders", "data.root='the data'", "protocol.train_views=[hall]")
+    run = train(tmp_path / "run", *data, "recipe=baseline")
+    monkeypatch.chdir(run)
+    main(["evaluate", ".", f"hydra.run.dir={tmp_path}/scores"])
+    assert metrics(tmp_path / "scores") == metrics(run)
+
+    fakes.video(tmp_path / "the data/hall/NA/0.mp4")
+    again = ("resume=.", "trainer.max_epochs=2", "logger=none", f"hydra.run.dir={tmp_path}/more")
+    assert "'train' clips have lost 0 and gained 1" in refusal(capsys, "train", *again)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_fails_by_its_signal_and_says_how_to_continue(stop, tmp_path, capsys):
+    def signal_once_saved(*_):
+        if (tmp_path / "last.ckpt").exists():
+            signal.raise_signal(stop)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with patch.object(RunProgress, "on_train_batch_end", signal_once_saved):
+            message = refusal(
+                capsys, "train", *small("trainer.max_epochs=3", f"hydra.run.dir={tmp_path}")
+            )
+    finally:
+        signal.signal(signal.SIGINT, handler)  # Lightning leaves it ignored.
+    assert message.endswith(f"viewaug train resume={tmp_path}\n{128 + stop}")

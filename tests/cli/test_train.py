@@ -74,6 +74,7 @@ def test_the_best_validation_epoch_is_the_one_kept(tmp_path):
         (["+clip.size=3"], "size"),
         (["depth.size=128"], "depth.size"),
         (["resume=/nowhere/run"], "is not a run"),
+        (["data._target_=nowhere.read"], "PYTHONPATH"),
     ],
 )
 def test_bad_input_is_named_and_leaves_the_folder_free(overrides, named, tmp_path, capsys):

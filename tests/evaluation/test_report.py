@@ -13,9 +13,9 @@ from viewaug.runs.folder import RunRecord, claim, write_json
 AWKWARD = "=<script>$a_b^{ & 5% | x"
 
 
-def fake_run(folder, right, **config):
+def fake_run(folder, right, typed=(), **config):
     """Ten clips on an unseen camera, of which `right` are."""
-    claim(folder, RunRecord([]))
+    claim(folder, RunRecord(list(typed)))
     write_config(folder, {"method": "x3d", "recipe_name": "paper", "block": 2, **config})
     rows = pd.DataFrame({"video": [f"{AWKWARD}{i}.mp4" for i in range(10)], "label": AWKWARD})
     rows = rows.assign(
@@ -58,3 +58,49 @@ def test_the_page_is_self_contained_and_names_stay_text(report):
 
 def test_a_folder_with_no_run_is_refused(tmp_path, capsys):
     assert "no finished run" in refusal(capsys, "report", tmp_path)
+
+
+def summarised(folder):
+    main(["report", str(folder), "--output", str(folder / "report")])
+    return read_table(folder / "report/summary.csv")
+
+
+def test_a_recipe_or_dataset_is_named_once_and_a_recipe_finds_its_baseline(tmp_path):
+    def data(name):
+        return {"data": {"name": name, "root": f"/data/{name}", f"{name}_option": 1}}
+
+    robust = {"recipe_name": "robust", "pitch": [0, 45], "optim": {"lr": 2}}
+    runs = [
+        (2, ["recipe=baseline"], {"recipe_name": "baseline", "max_angle": 0}),
+        (3, [], {}),
+        (4, ["max_angle=20"], {"max_angle": 20}),
+        (5, ["recipe=robust"], robust),
+        (6, ["recipe=robust", "data=ntu", "data.root=/data/ntu"], robust | data("ntu")),
+        (7, ["+experiment=rgbd", "streams=[rgb]"], {"method": "rgbd", "streams": ["rgb"]}),
+        (8, ["+experiment=rgbd"], {"method": "rgbd", "streams": ["rgb", "depth"]}),
+    ]
+    for right, typed, config in runs:
+        usual = {"max_angle": 60, "pitch": None, "optim": {"lr": 1}, **data("ixmas")}
+        fake_run(tmp_path / str(right), right, typed, **usual | config)
+    assert summarised(tmp_path)[["setting", "gain"]].to_numpy().tolist() == [
+        ["ixmas baseline", ""],
+        ["ixmas paper max_angle=60", "+10.0"],
+        ["ixmas paper max_angle=20", "+20.0"],
+        ["ixmas robust", "+30.0"],
+        ["ntu robust", ""],
+        ["ixmas rgbd streams=[rgb]", ""],
+        ["ixmas rgbd streams=[rgb,depth]", ""],
+    ]
+
+
+def test_settings_that_were_not_typed_still_get_names_of_their_own(tmp_path, capsys):
+    for name, weights in [("a", None), ("b", "/models/x.pt"), ("c", "/models/x.pt")]:
+        fake_run(tmp_path / name, 5, model={"weights": weights, "dropout": bool(weights)}, seed=0)
+    assert list(summarised(tmp_path)["setting"]) == ["model.weights=null", "model.weights=x.pt"]
+    assert "'model.weights=x.pt' share a seed" in capsys.readouterr().err
+
+
+def test_a_run_with_a_part_of_the_robust_recipe_is_no_baseline(tmp_path):
+    for right, motion in [(3, 0.7), (5, 0)]:
+        fake_run(tmp_path / str(right), right, max_angle=0, robust={"motion": motion})
+    assert list(summarised(tmp_path)["gain"]) == ["-20.0", ""]

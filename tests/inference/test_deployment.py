@@ -164,3 +164,18 @@ def test_a_target_in_a_run_is_never_called(run, tmp_path, capsys):
 def test_a_later_format_asks_for_an_upgrade(tmp_path, capsys):
     (tmp_path / "run.json").write_text('{"format": 99}')
     assert "Upgrade viewaug" in refusal(capsys, "predict", tmp_path, "any.mp4")
+
+
+def test_an_annotated_video_has_a_known_format_and_even_sides(run, tmp_path, capsys):
+    video = tmp_path / "odd.mp4"
+    write_video(video, np.zeros((4, 33, 241, 3), np.uint8), 12)
+    assert ".mp4" in refusal(capsys, "predict", run, video, "--annotate", tmp_path / "out.webm")
+    assert "exists" in refusal(capsys, "predict", run, video, "--annotate", video)
+    main(["predict", str(run), str(video), "--annotate", str(tmp_path / "out.mp4")])
+    assert probe(tmp_path / "out.mp4").size == (242, 34 + 24)
+
+
+def test_a_stage_is_not_mistaken_for_an_rgbd_run(run, tmp_path, capsys):
+    shutil.copy(run / "run.json", tmp_path)
+    save_model(tmp_path, "pretrain", {})
+    assert "one stage, pretrain" in refusal(capsys, "export", tmp_path, tmp_path / "model.onnx")

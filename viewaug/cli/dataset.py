@@ -1,21 +1,26 @@
 """From the `data` and `protocol` groups of the config to a split of sound clips."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
-from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
+from viewaug.cli.resume import require_same_split
+from viewaug.data.cache.fill import BadSources
 from viewaug.data.clip import Clip
+from viewaug.data.damage import find_damage, without_damage
 from viewaug.data.names import bulleted, listed, natural_key, tidy
 from viewaug.data.protocol import Names, Protocol, split_clips
 from viewaug.data.split import Split, write_split, write_table
 from viewaug.data.survey import BadRows, Calibration, has_streams, verify
 from viewaug.errors import UserError
 from viewaug.files import digest
+from viewaug.runs.folder import SPLIT
 from viewaug.terminal import say
 
 _NOT_FOR_THE_READER = ("_target_", "name", "train_views", "skip_bad", "calibration")
@@ -46,7 +51,7 @@ def find_clips(cfg: DictConfig) -> Found:
         listed_clips, faults = _read(cfg.data), []
     except BadRows as bad:
         listed_clips, faults = bad.clips, bad.faults
-    streams = list(cfg.streams) if cfg.get("method") == "rgbd" else ["rgb"]
+    streams = _streams(cfg)
     usable = [clip for clip in listed_clips if has_streams(clip, streams)]
     lacking = [clip for clip in listed_clips if not has_streams(clip, streams)]
     if lacking and not usable:
@@ -60,7 +65,30 @@ def find_clips(cfg: DictConfig) -> Found:
         say(f"Unused: {len(lacking):,} clips lack {' or '.join(streams)}:{bulleted(lacking, 20)}")
     calibration = Calibration(**cfg.data.calibration) if cfg.data.get("calibration") else None
     clips, unreadable = verify(usable, streams, probe_memo(cfg), calibration)
-    return Found(clips, lacking, faults + unreadable)
+    clips, damaged = without_damage(clips, streams, _damage_memo(cfg))
+    return Found(clips, lacking, faults + unreadable + damaged)
+
+
+def minding_damage(cfg: DictConfig, job: Callable[[], object]) -> None:
+    """Run a job that fills caches. If it meets a damaged file, find them all and start it again.
+
+    They are bad files by then, so it lists them, and goes on only with `data.skip_bad`.
+    """
+    try:
+        job()
+    except BadSources as error:
+        say(f"{error}\nDecoding every clip, to find all such files at once.")
+        if not find_damage(find_clips(cfg).clips, _streams(cfg), _damage_memo(cfg)):
+            raise
+        job()
+
+
+def _streams(cfg: DictConfig) -> list[str]:
+    return list(cfg.streams) if cfg.get("method") == "rgbd" else ["rgb"]
+
+
+def _damage_memo(cfg: DictConfig) -> Path:
+    return probe_memo(cfg).with_suffix(".damage.json")
 
 
 def probe_memo(cfg: DictConfig) -> Path:
@@ -86,7 +114,7 @@ def report_faults(cfg: DictConfig, faults: list[str], run: Path) -> None:
 def make_split(cfg: DictConfig, found: Found, run: Path) -> Split:
     if not found.clips:
         raise UserError(f"No usable clip is left in {cfg.data.get('root')}. Check data.root.")
-    split = split_clips(found.clips, _protocol(cfg))
+    split = split_clips(found.clips, protocol_of(cfg))
     split = replace(split, unused=split.unused + found.lacking)
     say(split.description)
     classes = set(split.classes)
@@ -96,7 +124,8 @@ def make_split(cfg: DictConfig, found: Found, run: Path) -> Split:
             f"Warning: classes missing from training: {listed(clip.label for clip in strange)}. "
             f"Their {len(rows):,} test clips will count as errors:{bulleted(rows, 10)}"
         )
-    write_split(split, run / "split.csv")
+    require_same_split(split, run)
+    write_split(split, run / SPLIT)
     return split
 
 
@@ -114,7 +143,13 @@ def require_clips(split: Split) -> None:
 
 def _read(data: DictConfig) -> list[Clip]:
     options: Any = OmegaConf.to_container(data, resolve=True)
-    reader = get_method(options["_target_"])
+    try:
+        reader = resolve_name(options["_target_"])
+    except (KeyError, ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"The reader of data={data.get('name')} cannot be imported: {error}. Name it as "
+            "`_target_: module.function`, and install that module or put it on PYTHONPATH."
+        ) from error
     options = {key: value for key, value in options.items() if key not in _NOT_FOR_THE_READER}
     if "root" in options:
         options["root"] = Path(str(options["root"])).expanduser().absolute()
@@ -128,7 +163,7 @@ def _read(data: DictConfig) -> list[Clip]:
     return reader(**options)
 
 
-def _protocol(cfg: DictConfig) -> Protocol:
+def protocol_of(cfg: DictConfig) -> Protocol:
     keys: Any = OmegaConf.to_container(cfg.protocol, resolve=True)
     known = {field.name: field.type for field in fields(Protocol)}
     if unknown := keys.keys() - known.keys():

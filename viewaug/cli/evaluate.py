@@ -1,14 +1,18 @@
 """`viewaug evaluate`: score a run on another dataset or camera."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
 from omegaconf import DictConfig, open_dict
 
-from viewaug.cli.inherit import group_of, inherited, key_of
+from viewaug.cli.inherit import group_of, inherited
 from viewaug.cli.launch import is_override, launch, outside_runs
-from viewaug.errors import UserError
-from viewaug.runs.config import read_config, write_config
+from viewaug.data.clip import Clip
+from viewaug.data.names import listed
+from viewaug.errors import UserError, require_count
+from viewaug.runs.config import flat, key_of, read_config, write_config
+from viewaug.terminal import say
 
 USAGE = """usage: viewaug evaluate RUN [KEY=VALUE]...
 
@@ -20,7 +24,9 @@ Score a run on every clip that it did not train on. By default the data is the r
 
 
 def main(arguments: list[str]) -> None:
-    if not arguments or arguments[0] in ("-h", "--help"):
+    if not arguments:
+        sys.exit(USAGE)
+    if {"-h", "--help"} & set(arguments):
         print(USAGE)
         return
     run, typed = Path(arguments[0]).expanduser().absolute(), arguments[1:]
@@ -34,11 +40,9 @@ def main(arguments: list[str]) -> None:
 
 
 def _evaluate(run: Path, by_protocol: bool, cfg: DictConfig, output: Path) -> None:
-    from viewaug.cli.dataset import find_clips, make_split, report_faults
+    from viewaug.cli.dataset import minding_damage
     from viewaug.cli.settings import cache_dir, plain
-    from viewaug.data.names import listed
     from viewaug.inference.recognizer import StreamsRecognizer, load
-    from viewaug.terminal import say
     from viewaug.training.evaluate import evaluate
 
     recognizer = load(run)
@@ -46,18 +50,27 @@ def _evaluate(run: Path, by_protocol: bool, cfg: DictConfig, output: Path) -> No
         cfg.method = "rgbd" if isinstance(recognizer, StreamsRecognizer) else "x3d"
         if isinstance(recognizer, StreamsRecognizer):
             cfg.streams = list(recognizer.model.streams)
-    found = find_clips(cfg)
-    report_faults(cfg, found.faults, output)
-    clips = make_split(cfg, found, output).test if by_protocol else found.clips
-    if (chosen := plain(cfg.protocol.test_views)) not in (None, "all"):
-        views = set(map(str, chosen if isinstance(chosen, list) else [chosen]))
-        if unknown := views - (present := {clip.view for clip in found.clips}):
-            raise UserError(f"There is no camera {listed(unknown)}. There are: {listed(present)}.")
-        clips = [clip for clip in clips if clip.view in views]
+    same_cameras = flat(read_config(run)).get("data.name") == cfg.data.get("name")
 
-    same_cameras = read_config(run)["data"].get("name") == cfg.data.get("name")
-    evaluate(
-        recognizer, run, clips, same_cameras, output, cache_dir(cfg), cfg.batch_size, cfg.workers
-    )
+    def score() -> None:
+        clips, loading = _clips(cfg, by_protocol, output), (cfg.batch_size, cfg.workers)
+        evaluate(recognizer, run, clips, same_cameras, output, cache_dir(cfg), *loading)
+
+    require_count("batch_size", cfg.batch_size)
+    minding_damage(cfg, score)
     write_config(output, {"run": str(run), "data": plain(cfg.data)})
     say(f"The scores are in {output}")
+
+
+def _clips(cfg: DictConfig, by_protocol: bool, output: Path) -> list[Clip]:
+    from viewaug.cli.dataset import find_clips, make_split, protocol_of, report_faults
+
+    found = find_clips(cfg)
+    report_faults(cfg, found.faults, output)
+    if by_protocol:
+        return make_split(cfg, found, output).test
+    present = {clip.view for clip in found.clips}
+    views = set(protocol_of(cfg).test_views or present)
+    if unknown := views - present:
+        raise UserError(f"There is no camera {listed(unknown)}. There are: {listed(present)}.")
+    return [clip for clip in found.clips if clip.view in views]

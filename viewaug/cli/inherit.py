@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from viewaug.cli.launch import is_override
+from viewaug.runs.config import key_of
 from viewaug.runs.folder import read_record
 from viewaug.terminal import say
 
@@ -13,9 +14,10 @@ _ACTIVE = re.compile(r"_target_|\$\{")
 _LOCAL = {"hydra", "resume", "cache_dir", "logger"}
 
 
-def key_of(override: str) -> str:
-    """`+trainer.devices=2` -> `trainer.devices`."""
-    return override.partition("=")[0].lstrip("+~")
+def resumed_run(value: str) -> Path:
+    """The run that `resume=` names, by its folder or by its checkpoint."""
+    path = Path(value).expanduser().absolute()
+    return path.parent if path.is_file() else path
 
 
 def group_of(override: str) -> str:

@@ -1,22 +1,29 @@
 """One training job of any method: its run folder, its dashboard, and the method itself."""
 
+import signal
+import sys
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.types import RunMode
 from hydra.utils import get_method
 from omegaconf import DictConfig
 from pytorch_lightning.utilities import rank_zero_only
+from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
 
-from viewaug.cli.resume import resumed_run, started_run
+from viewaug.cli.dataset import minding_damage
+from viewaug.cli.inherit import resumed_run
+from viewaug.cli.resume import started_run
 from viewaug.cli.settings import build, plain
-from viewaug.errors import require
+from viewaug.errors import UserError, require
 from viewaug.runs.folder import CHECKPOINT
 from viewaug.terminal import say
-from viewaug.training.dashboard import DashboardSettings, open_dashboard
+from viewaug.training.dashboard import Dashboard, DashboardSettings, open_dashboard
 
 METHODS = {
     "x3d": "viewaug.cli.x3d.train_x3d",
@@ -34,11 +41,32 @@ def run_job(cfg: DictConfig, run: Path) -> None:
         return
     config, settings = plain(cfg), _dashboard_settings(cfg)
     with (
-        started_run(run, config, list(HydraConfig.get().overrides.task)) as record,
+        started_run(run, config, _command_line(cfg)) as record,
         open_dashboard(settings, run, record.id, config) as dashboard,
     ):
-        get_method(METHODS[cfg.method])(cfg, run, dashboard)
+        _train(cfg, run, dashboard)
     say(f"The run is in {run}")
+
+
+def _train(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
+    try:
+        minding_damage(cfg, partial(get_method(METHODS[cfg.method]), cfg, run, dashboard))
+    except MisconfigurationException as error:
+        raise UserError(f"Lightning refuses the trainer.* settings: {error}") from error
+    except SIGTERMException:  # Its own status is 0, which a scheduler takes for a finished job.
+        sys.exit(128 + signal.SIGTERM)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):  # Lightning makes status 1 of Ctrl-C.
+            raise stop.__context__ from None
+        raise
+
+
+def _command_line(cfg: DictConfig) -> list[str]:
+    """The overrides, in a form that names the same data from any working folder."""
+    root = Path(str(cfg.data.get("root"))).expanduser().absolute()
+    anchored = f"data.root={QuotedString(str(root), Quote.single).with_quotes()}"
+    typed = HydraConfig.get().overrides.task
+    return [anchored if override.startswith("data.root=") else override for override in typed]
 
 
 def _assist(cfg: DictConfig, run: Path) -> None:
@@ -50,7 +78,7 @@ def _assist(cfg: DictConfig, run: Path) -> None:
         if cfg.resume and (source / CHECKPOINT).exists():
             (scratch / CHECKPOINT).symlink_to(source / CHECKPOINT)
         with open_dashboard(DashboardSettings(mode="disabled"), scratch, "none", {}) as dashboard:
-            get_method(METHODS[cfg.method])(cfg, scratch, dashboard)
+            _train(cfg, scratch, dashboard)
     with suppress(OSError):
         run.rmdir()  # Hydra made it. Only an empty folder goes.
 

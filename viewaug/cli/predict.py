@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from viewaug.errors import UserError, require_count
+from viewaug.errors import UserError, require, require_count
+from viewaug.runs.folder import require_absent
 from viewaug.terminal import progress, say
 
 if TYPE_CHECKING:
@@ -17,18 +18,19 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> None:
     options = _parse(arguments)
     require_count("--top", options.top)
+    if options.annotate:
+        playable = options.annotate.suffix.lower() in (".mp4", ".mov", ".mkv", ".avi")
+        require(playable, "--annotate", "an .mp4, .mov, .mkv or .avi file", str(options.annotate))
+        require_absent(options.annotate)
 
     from viewaug.inference.annotate import annotate
     from viewaug.inference.recognizer import load
-    from viewaug.inference.sources import find_videos
 
     recognizer = load(options.run, window=options.window)
-    videos = [video for source in options.videos for video in find_videos(source)]
+    videos = recognizer.find(options.videos)
     for flag, value in {"--depth": options.depth, "--annotate": options.annotate}.items():
         if value and len(videos) > 1:
             raise UserError(f"{flag} goes with one video, and {len(videos)} were given.")
-    if options.annotate and options.annotate.exists():
-        raise UserError(f"{options.annotate} exists. Remove it, or choose another name.")
 
     results: list[dict[str, Any]] = []
     for video in progress(videos, "Videos") if len(videos) > 1 else videos:

@@ -1,10 +1,12 @@
 """`viewaug prepare`: fill the caches that training would, without training."""
 
+from functools import partial
 from pathlib import Path
 
 from omegaconf import DictConfig
 
 from viewaug.cli.launch import launch, outside_runs
+from viewaug.errors import UserError
 from viewaug.terminal import say
 
 
@@ -13,8 +15,18 @@ def main(arguments: list[str]) -> None:
 
 
 def prepare(cfg: DictConfig, folder: Path) -> None:
+    from viewaug.cli.dataset import minding_damage
+    from viewaug.cli.settings import cache_dir
+
+    if cfg.method == "pretrain":
+        raise UserError("Pre-training renders its clips as it goes, and has no cache to prepare.")
+    minding_damage(cfg, partial(_fill, cfg, folder))
+    say(f"The caches in {cache_dir(cfg)} are ready.")
+
+
+def _fill(cfg: DictConfig, folder: Path) -> None:
     from viewaug.cli.dataset import load_split
-    from viewaug.cli.settings import cache_dir, feed, virtual_view
+    from viewaug.cli.settings import feed, virtual_view
 
     if cfg.method == "x3d":
         source, split = feed(cfg, with_depth=virtual_view(cfg).rotates), load_split(cfg, folder)
@@ -24,4 +36,3 @@ def prepare(cfg: DictConfig, folder: Path) -> None:
         from viewaug.cli.rgbd import prepare_rgbd
 
         prepare_rgbd(cfg, folder)
-    say(f"The caches in {cache_dir(cfg)} are ready.")

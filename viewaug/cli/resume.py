@@ -1,25 +1,23 @@
 """Starting a run in its folder: afresh, or from where an earlier one stopped."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from viewaug.cli.inherit import resumed_run
+from viewaug.data.split import Split, clip_table, identities, read_table
 from viewaug.errors import UserError
 from viewaug.files import atomic
 from viewaug.runs.config import flat, read_config, write_config
-from viewaug.runs.folder import CHECKPOINT, MODEL, RECORD, RunRecord, claim, read_record
+from viewaug.runs.folder import CHECKPOINT, MODEL, RECORD, SPLIT, RunRecord, claim, read_record
+from viewaug.terminal import say
 
 # These say where and for how long a run trains, not what it learns.
 MAY_CHANGE = ("trainer.", "logger.", "resume", "cache_dir", "workers", "data.root", "model.fast")
-
-
-def resumed_run(value: str) -> Path:
-    """The run that `resume=` names, by its folder or by its checkpoint."""
-    path = Path(value).expanduser().absolute()
-    return path.parent if path.is_file() else path
 
 
 @contextmanager
@@ -41,21 +39,42 @@ def started_run(run: Path, config: dict[str, Any], overrides: list[str]) -> Iter
     if source is None or not source.samefile(run):
         claim(run, record)
         if source and (source / CHECKPOINT).exists():
-            with atomic(run / CHECKPOINT) as draft:
-                shutil.copyfile(source / CHECKPOINT, draft)
+            for name in (name for name in (SPLIT, CHECKPOINT) if (source / name).exists()):
+                with atomic(run / name) as draft:
+                    shutil.copyfile(source / name, draft)
     write_config(run, config)
     try:
         yield record
-    except BaseException:
-        if not (run / CHECKPOINT).exists() and not (run / MODEL).exists():
-            (
-                run / RECORD
-            ).unlink()  # Nothing was learned, so the corrected command may use the folder.
+    except BaseException as error:
+        if not _has_learned(run):  # So that the corrected command may use the folder.
+            (run / RECORD).unlink()
+        elif not isinstance(error, Exception):
+            say(f"Stopped. Continue with: viewaug train resume={run}")
         raise
 
 
+def require_same_split(split: Split, run: Path) -> None:
+    """A checkpoint goes on with the clips that it began with, or its test would be no test."""
+    if not (run / CHECKPOINT).exists() or not (run / SPLIT).exists():
+        return
+    stored = read_table(run / SPLIT)
+    for part in ("train", "val"):
+        then = Counter(identities(stored[stored["split"] == part]))
+        now = Counter(identities(clip_table(split.parts[part])))
+        if then != now:
+            raise UserError(
+                f"The data has changed since this run began: its '{part}' clips have lost "
+                f"{(then - now).total():,} and gained {(now - then).total():,}. "
+                "Restore the data, or start a new run."
+            )
+
+
+def _has_learned(run: Path) -> bool:
+    return (run / CHECKPOINT).exists() or (run / MODEL).exists()
+
+
 def _require_same_settings(source: Path, config: dict[str, Any]) -> None:
-    if not (source / CHECKPOINT).exists() and not (source / MODEL).exists():
+    if not _has_learned(source):
         return
     then, now = flat(read_config(source)), flat(config)
     changes = [

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from viewaug.cli.inherit import inherited
+from viewaug.cli.inherit import inherited, resumed_run
 from viewaug.cli.launch import launch
-from viewaug.cli.resume import resumed_run
 
 
 def main(arguments: list[str]) -> None:

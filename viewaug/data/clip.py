@@ -36,4 +36,8 @@ class Clip:
     """Where the user listed the clip, such as "row 12", for messages."""
 
     def __str__(self) -> str:
-        return f"{self.origin}: {self.video}" if self.origin else str(self.video)
+        return self.blamed(str(self.video))
+
+    def blamed(self, message: str) -> str:
+        """The message, led by where the clip was listed."""
+        return f"{self.origin}: {message}" if self.origin else message

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import pandas as pd
 
@@ -45,6 +45,13 @@ def clip_table(clips: Sequence[Clip]) -> pd.DataFrame:
     rows = [(str(c.video), c.label, c.view, c.subject, c.start, c.end) for c in clips]
     table = pd.DataFrame(rows, columns=["video", "label", "view", "subject", "start", "end"])
     return table.astype({"start": float, "end": float})
+
+
+def identities(table: pd.DataFrame) -> list[tuple[object, ...]]:
+    """Each clip by the end of its path, so that it stays itself when its dataset moves."""
+    names = [PurePath(video).parts[-2 if "*" in video else -1 :] for video in table["video"]]
+    times = (pd.to_numeric(table[key]).fillna(-1).round(3) for key in ("start", "end"))
+    return list(zip(names, table["label"], table["view"], table["subject"], *times, strict=True))
 
 
 def write_split(split: Split, path: Path) -> None:

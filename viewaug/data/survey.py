@@ -55,12 +55,12 @@ def verify(
 
     What is learnt of each file is kept in `memo`, and reused while the file is unchanged.
     """
-    needs = [_sources(clip, streams) for clip in clips]
+    needs = [sources_of(clip, streams) for clip in clips]
     probed = probe_all({source for sources in needs for source in sources}, memo)
     sound, faults = [], []
     for clip, sources in zip(clips, needs, strict=True):
         if problems := [p for source in sources if (p := _problem(clip, source, probed))]:
-            faults += [f"{clip.origin}: {p}" if clip.origin else p for p in problems]
+            faults += map(clip.blamed, problems)
         elif calibration and isinstance(info := probed.get(("rgb", str(clip.video))), VideoInfo):
             sound.append(replace(clip, intrinsics=calibration.at(info)))
         else:
@@ -68,7 +68,8 @@ def verify(
     return sound, list(dict.fromkeys(faults))
 
 
-def _sources(clip: Clip, streams: Collection[str]) -> list[Source]:
+def sources_of(clip: Clip, streams: Collection[str]) -> list[Source]:
+    """The files that a run on these streams reads."""
     sources = [("rgb", str(clip.video))] if "rgb" in streams else []
     if clip.depth is not None and ("depth" in streams or clip.depth_registered):
         sources.append(("depth", str(clip.depth)))

@@ -13,8 +13,9 @@ from torch import nn
 from viewaug.data.transforms import to_video
 from viewaug.errors import UserError
 from viewaug.files import atomic
+from viewaug.inference.recognizer import require_recognizer
 from viewaug.inference.trained import TrainedNetwork
-from viewaug.runs.folder import stored_model
+from viewaug.runs.folder import require_absent, stored_model
 
 FORMAT = 1
 TOLERANCE = 1e-4
@@ -24,14 +25,14 @@ TOLERANCE = 1e-4
 def export(run: Path, path: Path) -> float:
     """Write `video` (N, 3, T, H, W) in [0, 1] -> `scores` (N, classes). Return the worst error."""
     with stored_model(run) as (method, state):
-        if method != "x3d":
+        require_recognizer(run, method)
+        if method == "rgbd":
             raise UserError(
                 f"{run} is an RGB-D run, which cannot be exported: optical flow, tracking and "
                 "matching pursuit over the training set are not a network. Use `viewaug predict`."
             )
         plain = TrainedNetwork.from_state(state, fast=False)
-    if path.exists():
-        raise UserError(f"{path} exists. Remove it, or choose another name.")
+    require_absent(path)
     if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
         raise UserError('Export needs its extra. In the checkout: pip install ".[export]"')
 

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from viewaug.data.cache.frames import Framing, decode_frame
+from viewaug.data.readers.listing import VIDEO_SUFFIXES
 from viewaug.data.sampling import spread, windows
 from viewaug.data.transforms import Crop
 from viewaug.errors import UserError, require_between
@@ -20,7 +21,7 @@ from viewaug.inference.trained import TrainedNetwork, best_device
 from viewaug.runs.folder import stored_model
 from viewaug.terminal import progress
 from viewaug.video.decode import probe
-from viewaug.video.depth import probe_depth
+from viewaug.video.depth import ARRAY_SUFFIXES, probe_depth
 
 BATCH = 4
 RGBD_WINDOW = 10.0
@@ -29,18 +30,22 @@ RGBD_WINDOW = 10.0
 
 class Recognizer(ABC):
     classes: list[str]
+    suffixes: tuple[str, ...] = VIDEO_SUFFIXES
 
     def predict(
         self, video: str | Path | Iterable[str | Path], depth: str | Path | None = None
     ) -> Prediction | list[Prediction]:
         """One prediction for a video; a list for a list, a folder of videos or a glob."""
-        named = [video] if isinstance(video, str | Path) else list(video)
-        videos = [found for source in named for found in find_videos(source)]
+        videos = self.find([video] if isinstance(video, str | Path) else video)
         if depth is not None and len(videos) > 1:
             raise UserError(f"depth goes with one video, and {len(videos)} were given.")
         predictions = [self.predict_video(found, depth) for found in videos]
         single = isinstance(video, str | Path) and videos == [Path(video).expanduser()]
         return predictions[0] if single else predictions
+
+    def find(self, sources: Iterable[str | Path]) -> list[Path]:
+        """The videos that files, folders and globs stand for."""
+        return [video for source in sources for video in find_videos(source, self.suffixes)]
 
     def predict_video(self, video: Path, depth: str | Path | None = None) -> Prediction:
         scored = self.score(video, None if depth is None else Path(depth).expanduser())
@@ -90,6 +95,8 @@ class StreamsRecognizer(Recognizer):
         self.model = RgbdRecognizer.from_state(state)
         self.classes = list(self.model.classes)
         self.seconds = window or RGBD_WINDOW
+        if "rgb" not in self.model.streams:
+            self.suffixes += ARRAY_SUFFIXES
 
     def score(self, video: Path, depth: Path | None) -> Iterator[Window]:
         if "rgb" not in self.model.streams:
@@ -110,6 +117,10 @@ def load(run: str | Path, window: float | None = None) -> Recognizer:
         require_between("window", window, 0.1, 600)
     run = Path(run).expanduser()
     with stored_model(run) as (method, state):
-        if method not in ("x3d", "rgbd"):
-            raise UserError(f"{run} trained one stage, {method}, and cannot name actions alone.")
+        require_recognizer(run, method)
         return (NetworkRecognizer if method == "x3d" else StreamsRecognizer)(state, window)
+
+
+def require_recognizer(run: Path, method: str) -> None:
+    if method not in ("x3d", "rgbd"):
+        raise UserError(f"{run} trained one stage, {method}, and cannot name actions alone.")

@@ -31,3 +31,8 @@ def flat(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
             flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
         )
     return keys
+
+
+def key_of(override: str) -> str:
+    """`+trainer.devices=2` -> `trainer.devices`."""
+    return override.partition("=")[0].lstrip("+~")

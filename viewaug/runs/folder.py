@@ -39,6 +39,12 @@ def require_free(run: Path) -> None:
         raise _taken(run)
 
 
+def require_absent(path: Path) -> None:
+    """For a file that a command makes from a run."""
+    if path.exists():
+        raise UserError(f"{path} exists. Remove it, or choose another name.")
+
+
 def claim(run: Path, record: RunRecord) -> None:
     """Mark the folder as a run's. Of two jobs that try at once, one is refused."""
     run.mkdir(parents=True, exist_ok=True)

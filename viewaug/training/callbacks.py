@@ -87,3 +87,7 @@ class RunProgress(Callback):
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.bar.close()
+
+    def on_exception(self, trainer: Trainer, module: LightningModule, _: BaseException) -> None:
+        if hasattr(self, "bar"):  # Or it is drawn again, over the message.
+            self.bar.close()

@@ -1,7 +1,10 @@
 """Scoring a finished run on clips that it did not learn from."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,10 +12,11 @@ import pandas as pd
 from viewaug.data.clip import Clip
 from viewaug.data.feed import Feed
 from viewaug.data.names import listed
-from viewaug.data.split import Split, clip_table, read_table, write_split
+from viewaug.data.split import Split, clip_table, identities, read_table, write_split
 from viewaug.errors import UserError
 from viewaug.evaluation.metrics import prediction_table
 from viewaug.inference.recognizer import NetworkRecognizer, Recognizer, StreamsRecognizer
+from viewaug.runs.config import flat, read_config
 from viewaug.runs.folder import SPLIT
 from viewaug.terminal import say
 from viewaug.training.outcome import record_predictions
@@ -33,7 +37,8 @@ def evaluate(
     `same_cameras` says whether a camera with the name of one that trained the run is that camera.
     """
     own = read_table(run / SPLIT)
-    test = _known_classes(_held_out(clips, own), recognizer.classes)
+    new_subjects = bool(flat(read_config(run)).get("protocol.disjoint_subjects"))
+    test = _known_classes(_held_out(clips, own, new_subjects), recognizer.classes)
     kept = set(test)
     write_split(Split([], [], test, [clip for clip in clips if clip not in kept]), output / SPLIT)
     scores = _score(recognizer, test, cache_dir, batch_size, workers)
@@ -41,23 +46,38 @@ def evaluate(
     record_predictions(output, prediction_table(test, recognizer.classes, scores), seen)
 
 
-def _held_out(clips: list[Clip], own: pd.DataFrame) -> list[Clip]:
-    """The clips but for those that the run's own split kept out of its test."""
-    spent = set(_identities(own[own["split"] != "test"]))
-    identities = _identities(clip_table(clips))
-    kept = [clip for clip, identity in zip(clips, identities, strict=True) if identity not in spent]
+def _held_out(clips: list[Clip], own: pd.DataFrame, new_subjects: bool) -> list[Clip]:
+    """The clips but for those that the run's own split kept out of its test.
+
+    Such a clip is known by its name, or by its footage if it was listed in another way.
+    """
+    spent = own[_is_spent(own, new_subjects)]
+    names, stretches = set(identities(spent)), defaultdict(list)
+    for video, start, end in zip(spent["video"], spent["start"], spent["end"], strict=True):
+        stretches[video].append((float(start or 0), float(end or math.inf)))
+    tests = own[own["split"] == "test"]
+    tested = set(zip(tests["video"], identities(tests), strict=True))
+
+    def is_fair(clip: Clip, name: object) -> bool:
+        video, start, end = str(clip.video), clip.start or 0, clip.end or math.inf
+        overlaps = any(first < end and start < last for first, last in stretches[video])
+        return (video, name) in tested or not (name in names or overlaps)
+
+    kept = list(compress(clips, map(is_fair, clips, identities(clip_table(clips)))))
     if len(kept) < len(clips):
         say(f"Leaving out {len(clips) - len(kept):,} clips that the run trained on or set aside.")
     if not kept:
-        raise UserError("Every clip has the name of one that the run trained on or set aside.")
+        raise UserError("No clip is left to score. Choose other data, or other cameras.")
     return kept
 
 
-def _identities(table: pd.DataFrame) -> list[tuple[object, ...]]:
-    """A clip is known by the end of its path, so that it stays itself when its dataset moves."""
-    names = [PurePath(video).parts[-2 if "*" in video else -1 :] for video in table["video"]]
-    times = (pd.to_numeric(table[key]).fillna(-1).round(3) for key in ("start", "end"))
-    return list(zip(names, table["label"], table["view"], table["subject"], *times, strict=True))
+def _is_spent(own: pd.DataFrame, new_subjects: bool) -> pd.Series:
+    """Rows that trained or were set aside. A camera that the run never used was not set aside."""
+    fitted, unused = own["split"].isin(["train", "val"]), own["split"] == "unused"
+    set_aside = own["view"].isin(own["view"][~unused])
+    if new_subjects:
+        set_aside |= own["subject"].isin([*own["subject"][fitted], ""])
+    return fitted | (unused & set_aside)
 
 
 def _known_classes(clips: list[Clip], classes: Sequence[str]) -> list[Clip]:

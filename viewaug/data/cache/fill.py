@@ -20,6 +20,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+class BadSources(UserError):
+    """Some entries could not be made from their files."""
+
+
 @dataclass(frozen=True)
 class Job:
     """An entry to write."""
@@ -48,7 +52,8 @@ def gather(work: Callable[[T], R], items: Sequence[T], description: str, workers
             results = list(progress(attempts, description, len(items)))
         finally:
             pool.shutdown(cancel_futures=True)
-    _raise_all([result for result in results if isinstance(result, UserError)])
+    if faults := [result for result in results if isinstance(result, UserError)]:
+        raise UserError(_listing(faults))
     return [result for result in results if not isinstance(result, UserError)]
 
 
@@ -75,7 +80,8 @@ def fill(jobs: Sequence[Job], what: str, workers: int) -> None:
             f"Cannot write the cache in {folder}: {error.strerror}. "
             "Set cache_dir to a folder that is writable and has room."
         ) from error
-    _raise_all(filler.faults)
+    if filler.faults:
+        raise BadSources(_listing(filler.faults))
 
 
 class _Stopped(Exception):
@@ -130,9 +136,7 @@ class _Filler:
             self._written.append(None)
 
 
-def _raise_all(faults: list[UserError]) -> None:
+def _listing(faults: list[UserError]) -> str:
     messages = sorted({str(fault) for fault in faults})
-    if len(messages) > 1:
-        raise UserError("\n  ".join([f"{len(messages)} inputs cannot be used:", *messages]))
-    if messages:
-        raise faults[0]
+    heading = [f"{len(messages)} inputs cannot be used:"] if len(messages) > 1 else []
+    return "\n  ".join([*heading, *messages])

@@ -29,7 +29,7 @@ def against(settings: Sequence[Setting], key: str, metric: str) -> Figure | None
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), ("seen", "unseen"), strict=True):
         for line in lines:
             points = {s.config[key]: scores for s in line if (scores := pooled(s, kind, metric))}
-            others = [part for part in line[0].name.split() if not part.startswith(f"{key}=")]
+            others = [word for named, word in line[0].words.items() if named != key]
             axes.errorbar(
                 list(points),
                 [np.mean(scores) for scores in points.values()],

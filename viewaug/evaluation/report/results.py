@@ -14,7 +14,8 @@ from viewaug.data.names import in_order, natural_key
 from viewaug.data.split import read_table
 from viewaug.errors import UserError
 from viewaug.evaluation.metrics import Metrics
-from viewaug.runs.config import flat, read_config
+from viewaug.evaluation.report.naming import Words, name_settings
+from viewaug.runs.config import flat, key_of, read_config
 from viewaug.runs.folder import METRICS, PREDICTIONS, RECORD, SPLIT, read_record
 from viewaug.terminal import say
 
@@ -24,17 +25,7 @@ _IGNORED = (
     *("trainer.enable_", "trainer.log_", "protocol.train_views", "data.train_views"),
 )
 # These belong to the recipe, so a baseline may differ in them from the runs that it stands beside.
-_RECIPE = (
-    "recipe_name",
-    "max_angle",
-    "yaw",
-    "pitch",
-    "views",
-    "block",
-    "depth.",
-    "camera.",
-    "robust.",
-)
+_RECIPE = ("recipe", "max_angle", "yaw", "pitch", "views", "block", "depth.", "camera.", "robust.")
 
 
 @dataclass(frozen=True)
@@ -42,6 +33,7 @@ class Result:
     folder: Path
     config: dict[str, Any]
     """Flat, with dotted keys."""
+    overrides: list[str]
     train_views: tuple[str, ...]
     metrics: Metrics
 
@@ -53,8 +45,12 @@ class Result:
 class Setting:
     """Runs that differ only in their seed."""
 
-    name: str
+    words: Words
     results: list[Result]
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.words.values())
 
     @property
     def config(self) -> dict[str, Any]:
@@ -68,7 +64,8 @@ class Setting:
     def is_baseline(self) -> bool:
         config = self.config
         rotates = config.get("max_angle") or config.get("yaw") or config.get("pitch")
-        plain = config.get("recipe_name") in ("baseline", "paper")
+        extras = any(value for key, value in config.items() if key.startswith("robust."))
+        plain = config.get("recipe_name") in ("baseline", "paper") and not extras
         return config.get("method") == "x3d" and plain and not rotates
 
     def identity(self, *ignored: str) -> str:
@@ -76,9 +73,20 @@ class Setting:
 
     def baseline(self, settings: Sequence["Setting"]) -> "Setting | None":
         """The same training with no recipe, if it is among `settings`."""
-        own = self.identity(*_RECIPE)
-        twins = (s for s in settings if s.is_baseline and s.identity(*_RECIPE) == own)
-        return None if self.is_baseline else next(twins, None)
+        if self.is_baseline:
+            return None
+        baselines, own = [s for s in settings if s.is_baseline], self.identity(*_RECIPE)
+        twins = [s for s in baselines if s.identity(*_RECIPE) == own]
+        # A recipe may set any key, so two recipes that were given one command are twins too.
+        recipe = self.config.get("recipe_name")
+        others = [s for s in baselines if s.config.get("recipe_name") != recipe]
+        twins += [s for s in others if s._command() == self._command()]
+        return next(iter(twins), None)
+
+    def _command(self) -> tuple[object, ...]:
+        typed = self.results[0].overrides
+        kept = {o for o in typed if not key_of(o).startswith((*_IGNORED, *_RECIPE))}
+        return self.train_views, kept
 
 
 def read_settings(paths: Sequence[Path]) -> list[Setting]:
@@ -98,9 +106,16 @@ def read_settings(paths: Sequence[Path]) -> list[Setting]:
     groups: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         groups[_identity(result, ())].append(result)
-    keys = dict.fromkeys(k for r in results for k in r.config if not k.startswith(_IGNORED))
-    varied = [key for key in keys if len({repr(r.config.get(key)) for r in results}) > 1]
-    return [Setting(_name(group[0], varied), group) for group in groups.values()]
+    names = name_settings(
+        [_compared(group[0], ()) for group in groups.values()],
+        [{key_of(o) for result in group for o in result.overrides} for group in groups.values()],
+        [group[0].train_views for group in groups.values()],
+    )
+    settings = list(map(Setting, names, groups.values()))
+    for setting in settings:
+        if len({result.config.get("seed") for result in setting.results}) < len(setting.results):
+            say(f"Warning: runs of '{setting.name}' share a seed, so its spread is too small.")
+    return settings
 
 
 def _runs(path: Path) -> Iterator[Path]:
@@ -117,23 +132,19 @@ def _path_order(path: Path) -> tuple[str, str]:
 
 
 def _read(folder: Path) -> Result:
-    read_record(folder)
+    overrides = list(map(str, read_record(folder).overrides))
     try:
         metrics, split = json.loads((folder / METRICS).read_bytes()), read_table(folder / SPLIT)
         train_views = tuple(in_order(split["view"][split["split"] == "train"]))
         metrics = Metrics(views=metrics["views"], seen=metrics["seen"], unseen=metrics["unseen"])
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{METRICS} or {SPLIT} in {folder} is damaged.") from error
-    return Result(folder, flat(read_config(folder)), train_views, metrics)
+    return Result(folder, flat(read_config(folder)), overrides, train_views, metrics)
 
 
 def _identity(result: Result, ignored: Sequence[str]) -> str:
-    kept = {k: v for k, v in result.config.items() if not k.startswith((*_IGNORED, *ignored))}
-    return json.dumps([result.train_views, kept], sort_keys=True, default=str)
+    return json.dumps([result.train_views, _compared(result, ignored)], sort_keys=True, default=str)
 
 
-def _name(result: Result, varied: Sequence[str]) -> str:
-    config = result.config
-    parts = [f"{key.removesuffix('_name')}={config[key]}" for key in varied if key in config]
-    whole = config.get("recipe_name") if config.get("method") == "x3d" else config.get("method")
-    return " ".join(parts) or str(whole)
+def _compared(result: Result, ignored: Sequence[str]) -> dict[str, Any]:
+    return {k: v for k, v in result.config.items() if not k.startswith((*_IGNORED, *ignored))}

@@ -70,10 +70,8 @@ def _spread(scores: Sequence[float]) -> str:
 
 
 def _gain(scores: Sequence[float], baseline: Sequence[float]) -> dict[str, str]:
-    gain, error = (
-        statistics.mean(scores) - statistics.mean(baseline),
-        100 - statistics.mean(baseline),
-    )
+    before = statistics.mean(baseline)
+    gain, error = statistics.mean(scores) - before, 100 - before
     text = f"{gain:+.1f}"
     if min(len(scores), len(baseline)) > 1:  # The spread of the difference between two single runs.
         text += f" ± {(statistics.variance(scores) + statistics.variance(baseline)) ** 0.5:.1f}"
