@@ -21,7 +21,9 @@ def activate_reference(
         return x
     scale, shift = affine[:, :, None, None, None].unbind(1)
     x = x * scale + shift if skip is None else x * scale + shift + skip
-    return {IDENTITY: torch.clone, RELU: F.relu, SWISH: F.silu}[activation](x)
+    if activation == RELU:
+        return F.relu(x)
+    return F.silu(x) if activation == SWISH else x
 
 
 def moments_reference(y: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ def differentiable(
     """
 
     def gradient_shapes(*arguments: Any) -> tuple[Tensor, ...]:
-        given = [each for each in arguments if each is None or isinstance(each, Tensor)]
+        given: list[Any] = [each for each in arguments if each is None or isinstance(each, Tensor)]
         wanted = arguments[-1] if selective else [True] * tensors
         return tuple(
             t.new_empty(t.shape) if t is not None and needed else given[0].new_empty(0)

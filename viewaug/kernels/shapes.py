@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch import Tensor
+from torch import Size, Tensor
 
 
 def same_padding(weight: Tensor, stride: int) -> dict[str, Any]:
@@ -10,9 +10,9 @@ def same_padding(weight: Tensor, stride: int) -> dict[str, Any]:
     return {"stride": (1, stride, stride), "padding": [size // 2 for size in weight.shape[2:]]}
 
 
-def require_depthwise(weight: Tensor, channels: int, stride: int) -> None:
-    if weight.shape[:2] != (channels, 1) or weight.shape[2:].numel() % 2 == 0 or stride < 1:
-        raise ValueError(f"Weights {tuple(weight.shape)} do not fit {channels} single channels.")
+def require_depthwise(weight: Size, channels: int, stride: int) -> None:
+    if weight[:2] != (channels, 1) or weight[2:].numel() % 2 == 0 or stride < 1:
+        raise ValueError(f"Weights {tuple(weight)} do not fit {channels} single channels.")
 
 
 def require_taps_fit(values: Tensor, cells: Tensor, weights: Tensor) -> None:

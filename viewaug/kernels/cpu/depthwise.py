@@ -28,7 +28,7 @@ def forward(
     x: Tensor, affine: Tensor | None, weight: Tensor, activation: int, stride: int
 ) -> tuple[Tensor, Tensor]:
     """See `depthwise_reference`."""
-    s, tasks, taps = plan(x, weight, stride, ring_stride=stride)
+    s, tasks, taps = plan(x.shape, weight.shape, stride, ring_stride=stride)
     y = empty(x.shape[0], s.frames, s.out_height, s.out_width, s.channels)
     moments = totals(tasks, x.shape[0], 2, s.channels, dtype=torch.float64)
     launch(

@@ -36,7 +36,7 @@ def backward(
     stride: int,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x`, `affine` and `weight`."""
-    s, tasks, taps = plan(x, weight, stride, ring_stride=1)
+    s, tasks, taps = plan(x.shape, weight.shape, stride, ring_stride=1)
     grad_x = empty(*x.shape)
     grad_affine = totals(tasks, x.shape[0], 2, s.channels)
     grad_taps = totals(tasks, taps, padded(s.channels))

@@ -21,7 +21,7 @@ def forward(
     relu: bool,
 ) -> Tensor:
     """See `folded_pointwise_reference`."""
-    shape, tasks = plan(x, weight)
+    shape, tasks = plan(x.shape, weight.shape)
     y = empty(*x.shape[:-1], shape.outputs)
     launch(
         _forward,

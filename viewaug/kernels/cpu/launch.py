@@ -11,8 +11,9 @@ import hashlib
 import struct
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import numba
 import torch
@@ -21,7 +22,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 
-class _Pointer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Pointer:
     dtype: torch.dtype
     element: types.Type
     own: bool = False
@@ -60,22 +62,21 @@ def workers_for(tasks: int) -> int:
 
 def launch(kernel: Callable[..., None], tasks: int, *arguments: Any) -> None:
     """Run `kernel` on `workers_for(tasks)` threads. Tensors must be contiguous, on the CPU."""
-    entry, pointers, layout = _compile(kernel)
+    entry, pointers, layout, length = _compile(kernel)
     workers = workers_for(tasks)
-    words, steps, offsets, reserved = [], [], {}, 0
+    words: list[float] = []
+    steps, offsets, reserved = [0] * length, {}, 0
     for pointer, argument in zip(pointers, arguments, strict=True):
         if pointer is None:
-            fields = argument if isinstance(argument, tuple) else (argument,)
-            words += fields
-            steps += [0] * len(fields)
+            words += argument if isinstance(argument, tuple) else (argument,)
         elif pointer.scratch:
             offsets[len(words)] = reserved
             reserved += -(-argument * pointer.dtype.itemsize // _CACHE_LINE) * _CACHE_LINE
             words.append(0)
-            steps.append(0)
         elif argument.dtype is pointer.dtype and argument.is_cpu and argument.is_contiguous():
+            if pointer.own:
+                steps[len(words)] = argument.nbytes // workers
             words.append(argument.data_ptr())
-            steps.append(argument.nbytes // workers if pointer.own else 0)
         else:
             given = f"{argument.dtype} on {argument.device} with strides {argument.stride()}"
             raise TypeError(f"A kernel needs contiguous {pointer.dtype} on the CPU, not {given}.")
@@ -99,8 +100,8 @@ class _Scratch(threading.local):
 
 
 @functools.cache
-def _compile(kernel: Callable[..., None]) -> tuple[Any, list[_Pointer | None], struct.Struct]:
-    """The kernel's C entry point, what its arguments point at, and how to pack them."""
+def _compile(kernel: Callable[..., None]) -> tuple[Any, list[_Pointer | None], struct.Struct, int]:
+    """Its C entry point, what its arguments point at, their packing and their count of words."""
     annotations = list(kernel.__annotations__.values())[2:-1]
     pointers = [get_args(each)[1] if get_args(each) else None for each in annotations]
     kinds, codes = zip(*map(_word_type, annotations), strict=True)
@@ -111,13 +112,13 @@ def _compile(kernel: Callable[..., None]) -> tuple[Any, list[_Pointer | None], s
         # torch passes several workers at once when it is already in a parallel region.
         tasks, workers, _ = packed[0]
         start, stop = tasks * first // workers, tasks * last // workers
-        kernel(start, stop, *_arguments_of(packed, first))
+        kernel(start, stop, *_arguments_of(packed, first))  # type: ignore[call-arg]
 
     # Numba would notice a change in this file only.
     entry.__qualname__ = f"{kernel.__module__}.{kernel.__name__}.{_DIGEST}"
     signature = types.void(types.int64, types.int64, types.CPointer(record))
     function = numba.cfunc(signature, cache=True, error_model="numpy")(entry)
-    return function, pointers, struct.Struct(f"qq{layout}{len(layout)}q")
+    return function, pointers, struct.Struct(f"qq{layout}{len(layout)}q"), len(layout)
 
 
 def _word_type(annotation: Any) -> tuple[types.Type, str]:
@@ -133,7 +134,7 @@ def _word_type(annotation: Any) -> tuple[types.Type, str]:
 
 
 @intrinsic
-def _arguments_of(_context: Any, packed: types.CPointer, worker: types.Integer) -> Any:
+def _arguments_of(_context: Any, packed: Any, worker: Any) -> Any:
     """The arguments as one worker sees them: each word, plus its step times the worker."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

@@ -1,5 +1,6 @@
 """1x1x1 convolution: a matrix product on chunks of rows small enough to stay in the cache."""
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -62,7 +63,7 @@ def forward(
     x: Tensor, affine: Tensor | None, weight: Tensor, activation: int
 ) -> tuple[Tensor, Tensor]:
     """See `pointwise_reference`."""
-    shape, tasks = plan(x, weight)
+    shape, tasks = plan(x.shape, weight.shape)
     y = empty(*x.shape[:-1], shape.outputs)
     moments = totals(tasks, x.shape[0], 2, shape.outputs, dtype=torch.float64)
     launch(
@@ -89,7 +90,7 @@ def backward(
     activation: int,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x`, `affine` and `weight`."""
-    shape, tasks = plan(x, weight)
+    shape, tasks = plan(x.shape, weight.shape)
     grad_x = empty(*x.shape)
     grad_affine = totals(tasks, x.shape[0], 2, shape.inputs)
     grad_weight = totals(tasks, *weight.shape)
@@ -113,12 +114,13 @@ def backward(
     return grad_x, summed(grad_affine), summed(grad_weight)
 
 
-def plan(x: Tensor, weight: Tensor) -> tuple[Shape, int]:
+@functools.lru_cache(maxsize=256)
+def plan(x: torch.Size, weight: torch.Size) -> tuple[Shape, int]:
     """The shape and the number of tasks."""
-    clips, frames, height, width, inputs = x.shape
-    if weight.shape[1:] != (inputs, 1, 1, 1):
-        raise ValueError(f"Weights {tuple(weight.shape)} do not fit {inputs} channels.")
-    shape = Shape(frames * height * width, inputs, weight.shape[0])
+    clips, frames, height, width, inputs = x
+    if weight[1:] != (inputs, 1, 1, 1):
+        raise ValueError(f"Weights {tuple(weight)} do not fit {inputs} channels.")
+    shape = Shape(frames * height * width, inputs, weight[0])
     return shape, clips * chunks(shape.rows)
 
 

@@ -5,9 +5,10 @@ the ones under the kernel in a ring of zero-padded planes, so each is fetched an
 Positions and taps are tables of offsets into the ring, which makes one loop serve every shape.
 """
 
+import functools
 from typing import NamedTuple
 
-from torch import Tensor
+from torch import Size
 
 from viewaug.kernels.cpu.launch import (
     inlined,
@@ -34,11 +35,12 @@ class Shape(NamedTuple):
     plane: int  # floats in a frame of the ring
 
 
-def plan(x: Tensor, weight: Tensor, stride: int, ring_stride: int) -> tuple[Shape, int, int]:
+@functools.lru_cache(maxsize=256)
+def plan(x: Size, weight: Size, stride: int, ring_stride: int) -> tuple[Shape, int, int]:
     """The shape, tasks and taps. The ring holds the input (`ring_stride`) or the output (1)."""
-    clips, frames, height, width, channels = x.shape
+    clips, frames, height, width, channels = x
     require_depthwise(weight, channels, stride)
-    depth, tall, wide = weight.shape[2:]
+    depth, tall, wide = weight[2:]
     rows, columns = (height - 1) // stride + 1, (width - 1) // stride + 1
     line = (columns * ring_stride + wide - 1) * padded(channels)
     # Beside the ring, a row of output has rows of input, of their gradient, and of the next task.

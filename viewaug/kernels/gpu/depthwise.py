@@ -26,7 +26,7 @@ def convolve_reference(x: Tensor, weight: Tensor, stride: int) -> Tensor:
 
 def _forward(x: Tensor, weight: Tensor, stride: int) -> Tensor:
     clips, frames, height, width, channels = x.shape
-    require_depthwise(weight, channels, stride)
+    require_depthwise(weight.shape, channels, stride)
     y = x.new_empty(
         clips, frames, triton.cdiv(height, stride), triton.cdiv(width, stride), channels
     )
