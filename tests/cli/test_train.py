@@ -78,7 +78,8 @@ def test_the_best_validation_epoch_is_the_one_kept(tmp_path):
     ],
 )
 def test_bad_input_is_named_and_leaves_the_folder_free(overrides, named, tmp_path, capsys):
-    assert named in refusal(capsys, "train", *small(*overrides), f"hydra.run.dir={tmp_path}")
+    message = refusal(capsys, "train", *small(*overrides), f"hydra.run.dir={tmp_path}")
+    assert named in message.partition("Error: ")[2] and "HYDRA" not in message
     assert not (tmp_path / "run.json").exists()
 
 

@@ -112,3 +112,10 @@ def test_only_changed_files_are_opened_again(tmp_path, monkeypatch):
     with pytest.raises(UserError, match=r"a\.mp4"):
         load_split(cfg, tmp_path)
     assert opened[12:] == [str(broken)]
+
+
+def test_a_name_that_is_not_utf8_is_a_fault(tmp_path):
+    fakes.folders(tmp_path / "data")
+    fakes.video(tmp_path / "data/hall/NA" / b"caf\xe9.mp4".decode(errors="surrogateescape"))
+    with pytest.raises(UserError, match=r"caf\?\.mp4 is not UTF-8"):
+        check(fakes.config(tmp_path, "folders"), tmp_path)

@@ -75,7 +75,7 @@ def test_a_recipe_or_dataset_is_named_once_and_a_recipe_finds_its_baseline(tmp_p
         (3, [], {}),
         (4, ["max_angle=20"], {"max_angle": 20}),
         (5, ["recipe=robust"], robust),
-        (6, ["recipe=robust", "data=ntu", "data.root=/data/ntu"], robust | data("ntu")),
+        (6, ["recipe=robust", "data=ntu", "block=3"], robust | data("ntu") | {"block": 3}),
         (7, ["+experiment=rgbd", "streams=[rgb]"], {"method": "rgbd", "streams": ["rgb"]}),
         (8, ["+experiment=rgbd"], {"method": "rgbd", "streams": ["rgb", "depth"]}),
     ]
@@ -104,3 +104,9 @@ def test_a_run_with_a_part_of_the_robust_recipe_is_no_baseline(tmp_path):
     for right, motion in [(3, 0.7), (5, 0)]:
         fake_run(tmp_path / str(right), right, max_angle=0, robust={"motion": motion})
     assert list(summarised(tmp_path)["gain"]) == ["-20.0", ""]
+
+
+def test_the_comparison_is_readable_in_eighty_columns(report, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    main(["report", str(report.parent), "--output", str(report)])
+    assert re.search(r"max_angle=60 .* 70.0 ± 14.1 +\+30.0 ± 20.0", capsys.readouterr().out)

@@ -8,11 +8,13 @@ from unittest.mock import patch
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import CompactHydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from viewaug.errors import UserError
 from viewaug.runs.folder import require_free
+from viewaug.terminal import say
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -28,6 +30,9 @@ def launch(job: Job, arguments: list[str]) -> None:
         try:
             job(cfg, Path(HydraConfig.get().runtime.output_dir))
         except (UserError, OSError, OmegaConfBaseException) as error:
+            if HydraConfig.get().mode == RunMode.RUN:
+                say(f"Error: {error}")  # Hydra would bury the remedy under advice on debugging.
+                sys.exit(1)
             # Hydra prints this kind without a traceback, and goes on with the rest of a sweep.
             raise CompactHydraException(f"Error: {error}") from None
 

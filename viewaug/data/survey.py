@@ -77,6 +77,8 @@ def sources_of(clip: Clip, streams: Collection[str]) -> list[Source]:
 
 
 def _problem(clip: Clip, source: Source, probed: Mapping[Source, VideoInfo | str]) -> str | None:
+    if (shown := source[1].encode(errors="replace").decode()) != source[1]:
+        return f"the name {shown} is not UTF-8, so no table can hold it. Rename it."
     info = probed[source]
     if isinstance(info, str):
         return info

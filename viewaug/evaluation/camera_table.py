@@ -3,11 +3,15 @@
 from collections.abc import Collection
 
 import pandas as pd
+from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from viewaug.evaluation.metrics import Metrics
+
+_WHOLE = len("+100.0 ± 10.0")
 
 
 def camera_table(metrics: Metrics, seen_views: Collection[str]) -> pd.DataFrame:
@@ -23,11 +27,17 @@ def camera_table(metrics: Metrics, seen_views: Collection[str]) -> pd.DataFrame:
 
 def print_table(frame: pd.DataFrame, title: str | None = None) -> None:
     """Print on standard output. Cells are plain text, whatever markup they resemble."""
-    columns = [
-        Column(Text(str(name).replace("_", " ")), justify="right", overflow="fold")
-        for name in frame.columns
-    ]
-    table = Table(*columns, title=Text(title) if title else None)
-    for row in frame.itertuples(index=False):
-        table.add_row(*(Text(f"{c:.3f}" if isinstance(c, float) else str(c)) for c in row))
+    cells = frame.map(lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell))
+    columns = [_column(str(name).replace("_", " "), list(cells[name])) for name in cells]
+    table = Table(*columns, title=title and Text(title), box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
+    for row in cells.itertuples(index=False):
+        table.add_row(*map(Text, row))
     Console().print(table)
+
+
+def _column(heading: str, cells: list[str]) -> Column:
+    """In a narrow terminal, headings and long names wrap, and scores stay whole."""
+    width = max(map(cell_len, [*cells, *heading.split()]))
+    if width > _WHOLE:
+        return Column(Text(heading), overflow="fold")
+    return Column(Text(heading), justify="right", width=width)

@@ -20,7 +20,7 @@ from viewaug.inference.sources import find_videos
 from viewaug.inference.trained import TrainedNetwork, best_device
 from viewaug.runs.folder import stored_model
 from viewaug.terminal import progress
-from viewaug.video.decode import probe
+from viewaug.video.decode import iter_frames, probe
 from viewaug.video.depth import ARRAY_SUFFIXES, probe_depth
 
 BATCH = 4
@@ -103,12 +103,22 @@ class StreamsRecognizer(Recognizer):
             depth = depth or video
         elif "depth" in self.model.streams and depth is None:
             raise UserError(f"This run needs sensor depth beside {video}. Give it with --depth.")
+        if depth and "depth" in self.model.streams and _is_colour(depth):
+            raise UserError(f"{depth} is in colour, and this run needs sensor depth: use --depth.")
         info = probe(video) if "rgb" in self.model.streams else probe_depth(depth or video)
         count, length = round(info.duration * info.fps), max(1, round(self.seconds * info.fps))
         for window in progress(windows(range(count), length), video.name):
             start, end = window[0] / info.fps, (window[-1] + 1) / info.fps
             segment = (None, None) if len(window) == count else (start, end)
             yield Window(start, end, self.model.scores(video, depth, *segment))
+
+
+def _is_colour(path: Path) -> bool:
+    """Its brightness would pass for depth, which may be an 8-bit video too."""
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return False
+    (frame,) = iter_frames(path, short_side=32, numbers=[0])
+    return bool(np.ptp(frame, axis=2).mean() > 4)
 
 
 def load(run: str | Path, window: float | None = None) -> Recognizer:

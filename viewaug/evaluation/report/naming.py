@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 Words = dict[str, str]
 """The part of a name that each key gives."""
@@ -16,8 +18,8 @@ def name_settings(
 ) -> list[Words]:
     """Name each flat config by its differences from the others.
 
-    These are its dataset, model and recipe, the keys that were `typed`, and then only as many keys
-    as it takes to tell apart the settings with the same training `cameras`.
+    These are its dataset, model and recipe, the `typed` keys that vary on that dataset, and then
+    only as many keys as it takes to tell apart the settings with the same training `cameras`.
     """
     choices = [_choices(config) for config in configs]
     names = [{k: v for k, v in own.items() if _varies(choices, k)} for own in choices]
@@ -25,22 +27,24 @@ def name_settings(
     keys = [key for key in dict.fromkeys(k for c in configs for k in c) if _varies(words, key)]
     keys = [key for key in keys if key not in ("method", *_CHOICES)]
 
-    for name, own, choice in zip(names, words, choices, strict=True):
-        kin = [given for given, other in zip(typed, choices, strict=True) if other == choice]
-        shown = set().union(*kin) - {"data.root"}
-        name |= {key: own[key] for key in keys if key in shown and key in own}
+    jobs = [(config.get("method"), config.get("data.name")) for config in configs]
+    for name, own, choice, job in zip(names, words, choices, jobs, strict=True):
+        shown = set().union(*_alike(typed, choices, choice)) - {"data.root"}
+        rivals = _alike(words, jobs, job)
+        name |= {k: own[k] for k in keys if k in shown and k in own and _varies(rivals, k)}
     for key in keys:
-        namesakes: dict[str, list[int]] = {}
-        for index, name in enumerate(names):
-            namesakes.setdefault(repr((name, cameras[index])), []).append(index)
-        for group in namesakes.values():
-            if len({words[index].get(key) for index in group}) > 1:
-                for index in (index for index in group if key in words[index]):
-                    names[index][key] = words[index][key]
+        labels = [(dict(name), camera) for name, camera in zip(names, cameras, strict=True)]
+        for name, own, label in zip(names, words, labels, strict=True):
+            if key in own and any(o.get(key) != own[key] for o in _alike(words, labels, label)):
+                name[key] = own[key]
     return [
         name or {"recipe_name": own["recipe_name"]}
         for name, own in zip(names, choices, strict=True)
     ]
+
+
+def _alike(items: Sequence[T], kinds: Sequence[object], kind: object) -> list[T]:
+    return [item for item, own in zip(items, kinds, strict=True) if own == kind]
 
 
 def _choices(config: dict[str, Any]) -> Words:

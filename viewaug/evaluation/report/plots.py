@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -25,16 +26,17 @@ def against(settings: Sequence[Setting], key: str, metric: str) -> Figure | None
     if not lines:
         return None
 
-    figure = Figure((9, 3.4), layout="constrained")
+    figure = Figure((9, max(3.4, 0.4 * len(lines))), layout="constrained")
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), ("seen", "unseen"), strict=True):
         for line in lines:
             points = {s.config[key]: scores for s in line if (scores := pooled(s, kind, metric))}
-            others = [word for named, word in line[0].words.items() if named != key]
+            words = [word for named, word in line[0].words.items() if named != key]
+            words.append(f"(trained on {', '.join(line[0].train_views)})")
             axes.errorbar(
                 list(points),
                 [np.mean(scores) for scores in points.values()],
                 [np.std(scores, ddof=len(scores) > 1) for scores in points.values()],
-                label=" ".join([f"trained on {', '.join(line[0].train_views)}", *others]),
+                label=fill(" ".join(words), 36),
                 marker="o",
                 capsize=3,
             )
