@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from omegaconf import DictConfig
+from pytorch_lightning.loggers.logger import DummyLogger
 
 from viewaug.cli.dataset import load_split
 from viewaug.cli.settings import build, cache_dir, plain
@@ -77,7 +78,7 @@ def _workshop(cfg: DictConfig, dashboard: Dashboard | None) -> Workshop:
         seed=cfg.seed,
         accelerator=cfg.trainer.accelerator,
         workers=cfg.workers,
-        logger=dashboard.logger if dashboard else False,
+        logger=dashboard.logger if dashboard else DummyLogger(),
     )
 
 

@@ -72,7 +72,7 @@ def person_crops(depths: Iterable[np.ndarray], size: int) -> np.ndarray:
     """(T, size, size) inputs for the pose model, from the frames that show a person."""
     # Twice or more the crop's resolution is enough to find a person at half the frame's height.
     frames = _thinned(depths, most_rows=5 * size)
-    people = segment_person(np.stack(frames)) if frames else []
+    people = list(segment_person(np.stack(frames))) if frames else []
     crops = [crop_person(p, FOCAL_PER_WIDTH * p.shape[1], size) for p in people if p.any()]
     return np.array(crops, np.float32).reshape(-1, size, size)
 

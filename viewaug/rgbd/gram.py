@@ -22,7 +22,7 @@ def blocks(count: int, size: int) -> list[slice]:
 
 def load(block: np.ndarray, dtype: torch.dtype, device: torch.device) -> Tensor:
     """A contiguous tensor from part of an array, which may be a read-only memory map."""
-    return torch.from_numpy(np.require(block, requirements="CW")).to(device, dtype)
+    return torch.from_numpy(np.require(block, requirements=["C", "W"])).to(device, dtype)
 
 
 def inner_products(left: Tensor, right: Tensor) -> Tensor:

@@ -87,5 +87,5 @@ def _strongest(values: np.ndarray) -> int:
     last, best = len(values) - 1, 0
     for i in range(len(values)):
         bits = np.float32(abs(values[i])).view(np.int32)
-        best = max(best, np.int64(bits) << 32 | last - i)
+        best = max(best, int(np.int64(bits) << 32 | last - i))
     return last - (best & 0xFFFFFFFF)

@@ -18,8 +18,8 @@ def textured_cells(image: np.ndarray) -> np.ndarray:
 class Tracker:
     """Points that start on the same frame form a cohort, and end together `steps` frames later."""
 
-    def __init__(self, height: int, width: int, steps: int, refill: int) -> None:
-        cells = (height // CELL) * (width // CELL)
+    def __init__(self, shape: tuple[int, ...], steps: int, refill: int) -> None:
+        cells = (shape[0] // CELL) * (shape[1] // CELL)
         self._refill = refill
         self._paths = np.empty((steps, steps + 1, cells, 2), np.float32)
         self._alive = np.zeros((steps, cells), np.bool_)

@@ -57,7 +57,7 @@ def dense_trajectories(
     trackers: list[Tracker] = []
     found = [np.empty((0, descriptor.DIMENSIONS), np.float32)]
     for before, after in pairwise(pyramid(frame, settings.short_side) for frame in frames):
-        trackers = trackers or [Tracker(*image.shape, steps, settings.refill) for image in before]
+        trackers = trackers or [Tracker(image.shape, steps, settings.refill) for image in before]
         for tracker, image, flow in zip(trackers, before, estimate(before, after), strict=True):
             paths = tracker.step(textured_cells(image), flow)
             paths *= len(before[0]) / len(image)

@@ -4,6 +4,7 @@ The arms, the trunk and the legs each follow their own random course, so the res
 list of actions.
 """
 
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
@@ -113,6 +114,7 @@ class _Improviser:
         return rest + lifted * (path - rest)
 
     def _legs(self) -> Angles:
+        moves: list[Callable[[], Angles]]
         moves = [dict, self._crouch, self._lift_leg, self._step, self._walk, self._hop]
         return moves[self.rng.choice(len(moves), p=[0.42, 0.17, 0.11, 0.08, 0.15, 0.07])]()
 

@@ -68,7 +68,7 @@ def _without_calibration_pose(capture: Capture) -> np.ndarray:
     """Many conversions open on a T-pose, and leap out of it within a tenth of a second."""
     steps = np.linalg.norm(np.diff(capture.positions, axis=0), axis=-1).mean(axis=1)
     opening, rest = np.split(steps, [int(np.ceil(capture.fps / 10))])
-    leaps = np.flatnonzero(opening > 1.3 * np.quantile(rest, 0.98)) if len(rest) else []
+    leaps = np.flatnonzero(opening > 1.3 * np.quantile(rest, 0.98)) if len(rest) else rest
     return capture.positions[leaps[-1] + 1 :] if len(leaps) else capture.positions
 
 

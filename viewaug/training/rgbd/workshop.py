@@ -1,7 +1,7 @@
 """What the stages share: their motions, their cache and their Trainer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ import torch
 from filelock import FileLock
 from pytorch_lightning import LightningModule
 from pytorch_lightning.loggers import Logger
+from pytorch_lightning.loggers.logger import DummyLogger
 from torch.utils.data import DataLoader
 
 from viewaug.errors import UserError, require, require_count
@@ -35,7 +36,7 @@ class Workshop:
     seed: int = 0
     accelerator: str = "auto"
     workers: int | None = None
-    logger: Logger | bool = False
+    logger: Logger = field(default_factory=DummyLogger)
 
     def __post_init__(self) -> None:
         require_count("seed", self.seed, least=0)
