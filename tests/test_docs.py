@@ -50,7 +50,7 @@ class Reader:
                         self.enter(words)
 
     def enter(self, words):
-        match [Path(words[0]).name, *words[1:]]:
+        match [words[0].removeprefix(".venv/bin/"), *words[1:]]:
             case ["python", "train.py", *arguments]:
                 self.viewaug("train", arguments)
             case ["viewaug", command, *arguments]:
@@ -58,6 +58,10 @@ class Reader:
             case ["python", "-m", module, *_]:
                 path = ROOT / module.replace(".", "/")
                 assert path.is_dir() or path.with_suffix(".py").is_file()
+            case [variable, *command] if "=" in variable:
+                self.enter(command)
+            case ["pytest", *arguments]:
+                assert all((ROOT / name).exists() for name in arguments if name.startswith("tests"))
             case ["make", target, *_]:
                 assert f"\n{target}:" in (ROOT / "Makefile").read_text()
             case [program, *_]:

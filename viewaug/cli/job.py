@@ -36,7 +36,7 @@ METHODS = {
 
 def run_job(cfg: DictConfig, run: Path) -> None:
     require(cfg.method in METHODS, "method", f"one of {', '.join(METHODS)}", cfg.method)
-    if rank_zero_only.rank > 0:
+    if rank_zero_only.rank > 0:  # type: ignore[attr-defined]
         _assist(cfg, run)
         return
     config, settings = plain(cfg), _dashboard_settings(cfg)

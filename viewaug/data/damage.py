@@ -44,7 +44,8 @@ def without_damage(
     """The clips in which no damage is known, and a message for each of the others."""
     if not (known := _recall(memo)):
         return clips, []
-    sound, faults = [], []
+    sound: list[Clip] = []
+    faults: list[str] = []
     for clip in clips:
         if problems := [known[s] for s in _stretches(clip, streams) if s in known]:
             faults += map(clip.blamed, problems)

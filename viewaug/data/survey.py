@@ -57,7 +57,8 @@ def verify(
     """
     needs = [sources_of(clip, streams) for clip in clips]
     probed = probe_all({source for sources in needs for source in sources}, memo)
-    sound, faults = [], []
+    sound: list[Clip] = []
+    faults: list[str] = []
     for clip, sources in zip(clips, needs, strict=True):
         if problems := [p for source in sources if (p := _problem(clip, source, probed))]:
             faults += map(clip.blamed, problems)

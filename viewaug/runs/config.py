@@ -25,11 +25,10 @@ def read_config(run: Path) -> dict[str, Any]:
 
 def flat(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"a": {"b": 1}}` -> `{"a.b": 1}`."""
-    keys = {}
+    keys: dict[str, Any] = {}
     for key, value in config.items():
-        keys |= (
-            flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-        )
+        name = f"{prefix}{key}"
+        keys |= flat(value, f"{name}.") if isinstance(value, dict) else {name: value}
     return keys
 
 

@@ -23,11 +23,11 @@ class KeepBest(Callback):
         self.best: dict[str, Any] = {}
 
     def on_validation_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any, **__: Any
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any
     ) -> None:
         self.batches.append(outputs)
 
-    def on_validation_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         own, self.batches = torch.cat(self.batches), []
         if trainer.sanity_checking:
             return
@@ -39,9 +39,9 @@ class KeepBest(Callback):
         per_clip = windows.per_clip(scores)
         clips = [cached.clip for cached in windows.clips[: len(per_clip)]]
         recall = score(prediction_table(clips, self.classes, per_clip))["mean_class_recall"]
-        module.log("val/mean_class_recall", recall, sync_dist=True)
+        pl_module.log("val/mean_class_recall", recall, sync_dist=True)
         if recall >= self.best.get("recall", 0):
-            weights = {name: value.cpu().clone() for name, value in module.state_dict().items()}
+            weights = {name: value.cpu().clone() for name, value in pl_module.state_dict().items()}
             self.best = {"recall": recall, "epoch": trainer.current_epoch, "state_dict": weights}
 
     def state_dict(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class SaveEachEpoch(Callback):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         trainer.save_checkpoint(self.path, weights_only=False)  # With the optimiser's state.
 
 
@@ -72,7 +72,7 @@ class SafeCheckpointIO(TorchCheckpointIO):
 class RunProgress(Callback):
     """One bar for the whole run, so that its estimate is the time that the user will wait."""
 
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         steps = trainer.estimated_stepping_batches
         self.bar = progress_bar("Training", int(steps) if steps > 0 else None, trainer.global_step)
         self.bar.disable = not trainer.is_global_zero
@@ -80,14 +80,14 @@ class RunProgress(Callback):
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         self.bar.update(trainer.global_step - self.bar.n)
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         names = {"train/loss": "loss", "val/mean_class_recall": "val"}
         shown = {names[k]: float(v) for k, v in trainer.callback_metrics.items() if k in names}
         self.bar.set_postfix({"epoch": trainer.current_epoch + 1, **shown}, refresh=False)
 
-    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.bar.close()
 
-    def on_exception(self, trainer: Trainer, module: LightningModule, _: BaseException) -> None:
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, _: BaseException) -> None:
         if hasattr(self, "bar"):  # Or it is drawn again, over the message.
             self.bar.close()

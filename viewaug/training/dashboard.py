@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from unittest.mock import patch
 from urllib.parse import quote
 
@@ -16,6 +16,7 @@ from pytorch_lightning.loggers import WandbLogger
 from viewaug.errors import require
 from viewaug.evaluation.metrics import Metrics, confusion
 
+Mode = Literal["online", "offline", "disabled", "shared"]
 MODES = (None, "online", "offline", "disabled")
 
 
@@ -25,7 +26,7 @@ class DashboardSettings:
     entity: str | None = None
     group: str | None = None
     name: str | None = None
-    mode: str | None = None
+    mode: Mode | None = None
     """None follows W&B's own settings when logged in, and is offline otherwise."""
     pictures: bool = False
     """Whether pictures of the footage may leave the run folder."""
@@ -106,6 +107,6 @@ def open_dashboard(
             wandb.teardown()  # The next job's service must see that job's environment.
 
 
-def _default_mode() -> str:
+def _default_mode() -> Mode:
     chosen = wandb.Settings().mode
     return chosen if wandb.login(prompt=False, verify=False) else "offline"

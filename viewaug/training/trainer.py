@@ -22,7 +22,7 @@ def make_trainer(options: dict[str, Any], logger: Logger, callbacks: list[Callba
     bar = [RunProgress()] if options.pop("enable_progress_bar", True) else []
 
     def build(**changes: Any) -> Trainer:
-        ours = {
+        ours: dict[str, Any] = {
             "logger": logger,
             "callbacks": [*callbacks, *bar],
             "plugins": [SafeCheckpointIO()],

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -17,8 +18,8 @@ def pooled(setting: Setting, kind: str, metric: str) -> list[float]:
 
 
 def _pooled(result: Result, kind: str, metric: str) -> float | None:
-    scores: dict | None = dict(result.metrics)[kind]  # type: ignore[assignment]
-    return scores and 100 * scores[metric]
+    scores: Any = dict(result.metrics)[kind]
+    return 100 * scores[metric] if scores else None
 
 
 def summary(settings: Sequence[Setting], metric: str) -> pd.DataFrame:
