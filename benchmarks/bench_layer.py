@@ -34,7 +34,7 @@ def _share(size: str, batch: int, frames: int, side: int) -> Row:
     network = SplitNetwork(viewaug.x3d(size, 19), layer, block=3).to(device)
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     video, depth, K = _scene(batch, frames, side, device)
-    features = network.blocks[:4](video).detach().requires_grad_()
+    features = torch.nn.Sequential(*network.blocks[:4])(video).detach().requires_grad_()
 
     def step() -> None:
         optimiser.zero_grad()

@@ -22,9 +22,11 @@ def main(arguments: list[str]) -> None:
 
     from viewaug.evaluation.camera_table import print_table
     from viewaug.evaluation.report.results import read_settings
-    from viewaug.evaluation.report.tables import summary
+    from viewaug.evaluation.report.tables import over_combinations, summary
     from viewaug.evaluation.report.write import write_report
 
     settings = read_settings(options.runs)
     print_table(summary(settings, options.metric), f"{options.metric.replace('_', ' ')} (%)")
+    if len(means := over_combinations(settings, options.metric)):
+        print_table(means, "over all combinations of cameras")
     print(write_report(settings, options.metric, options.output))

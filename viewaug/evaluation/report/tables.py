@@ -1,6 +1,7 @@
 """The tables that compare settings. Scores are percentages, with their spread over seeds."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,22 @@ def by_camera(settings: Sequence[Setting], metric: str) -> pd.DataFrame:
             scores: list[dict] = [dict(r.metrics["views"].get(view, {})) for r in setting.results]
             row[f"camera {view}"] = _spread([100 * s[metric] for s in scores if s])
         rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def over_combinations(settings: Sequence[Setting], metric: str) -> pd.DataFrame:
+    """The mean over every pair of a training set and an unseen camera, where there are several."""
+    rows = []
+    for name in dict.fromkeys(setting.name for setting in settings):
+        alike = [setting for setting in settings if setting.name == name]
+        cells = defaultdict(list)
+        for result in (result for setting in alike for result in setting.results):
+            views: dict = result.metrics["views"]
+            for view in views.keys() - result.train_views:
+                cells[result.train_views, view].append(100 * views[view][metric])
+        if len(alike) > 1 and cells:
+            mean = statistics.mean(map(statistics.mean, cells.values()))
+            rows.append({"setting": name, "combinations": str(len(cells)), "mean": f"{mean:.1f}"})
     return pd.DataFrame(rows)
 
 
