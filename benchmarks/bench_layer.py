@@ -10,7 +10,7 @@ import viewaug
 from benchmarks.harness import Row, race
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.inference.trained import best_device
-from viewaug.models.split import SplitNetwork
+from viewaug.models.split import Placement, SplitNetwork
 
 STEPS = {"xs": (5, 4, 160), "m": (2, 16, 224)}
 """Batch, frames and side."""
@@ -31,7 +31,7 @@ def _scene(batch: int, frames: int, side: int, device: torch.device) -> list[tor
 
 def _share(size: str, batch: int, frames: int, side: int) -> Row:
     device, layer = best_device(), viewaug.VirtualView(60)
-    network = SplitNetwork(viewaug.x3d(size, 19), layer, block=3).to(device)
+    network = SplitNetwork(viewaug.x3d(size, 19), Placement(layer, block=3)).to(device)
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     video, depth, K = _scene(batch, frames, side, device)
     features = torch.nn.Sequential(*network.blocks[:4])(video).detach().requires_grad_()

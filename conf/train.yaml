@@ -4,7 +4,7 @@ defaults:
   - data: synthetic
   - protocol: views
   - model: x3d_tiny
-  - recipe: paper
+  - recipe: robust
   - trainer: default
   - logger: wandb
   - override hydra/job_logging: none
@@ -22,10 +22,13 @@ max_angle: 0
 yaw: null # [low,high]; null follows max_angle
 pitch: null # positive looks from above
 views: 1
-block: 3
+block: 3 # 0 to 4; or input, which turns the subject's own pixels
+control: null # affine, flat or shuffled: the same view without its geometry
 
 robust: # what recipe=robust adds; all off here
   motion: 0 # how far the still picture is faded in favour of motion
+  replace: 0 # the share of a batch that gives way to its virtual views; 0 adds them instead
+  from_above: false # pitch runs from -1/18 to 2/3 of max_angle
 
 clip: # what the network sees; the model sets frames, height and width
   seconds: 4 # a longer clip is cut into windows of this length

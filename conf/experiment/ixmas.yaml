@@ -13,6 +13,7 @@ depth:
   size: 256
   keyframes: 2
 optim:
-  decay: 0.985
+  warmup_epochs: 10
+  decay: 0.982
 trainer:
   max_epochs: 200

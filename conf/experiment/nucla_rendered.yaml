@@ -9,4 +9,4 @@ protocol:
 optim:
   decay: 0.94
 trainer:
-  max_epochs: 50
+  max_epochs: 60

@@ -1,5 +1,8 @@
 # @package _global_
 # Pre-training on generated motion, rendered from every angle. The run serves as model.weights.
+defaults:
+  - override /recipe: baseline
+
 method: pretrain
 motions: 1600 # new ones in each epoch, each from two directions
 batch_size: 16

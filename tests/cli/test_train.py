@@ -106,3 +106,19 @@ def test_preview_draws_the_clips_asked_for(tmp_path):
     main(["preview", *small("preview_clips=2", "pitch=[0,0]"), f"hydra.run.dir={tmp_path}"])
     first, second = (path.read_bytes() for path in tmp_path.glob("*.png"))
     assert first != second
+
+
+def test_each_recipe_and_control_trains_another_model(tmp_path):
+    variants = [["recipe=robust"], ["control=flat"], ["control=shuffled"], ["block=1"]]
+    variants += [["max_angle=0"], ["recipe=paper"], ["recipe=affine"]]
+    runs = [train(tmp_path / str(n), *v, "protocol.test_views=[1]") for n, v in enumerate(variants)]
+    stems = {weights(run)["blocks.0.conv.conv_t.weight"].numpy().tobytes() for run in runs}
+    assert len(stems) == len(variants)
+
+
+def test_a_pretraining_run_serves_as_weights(tmp_path):
+    pretrained = train(tmp_path / "a", "+experiment=pretrain", "motions=16")
+    assert 0 < metrics(pretrained)["train/pose_error"] < 1
+    run = train(tmp_path / "b", f"model.weights={pretrained}", "trainer.max_epochs=0")
+    name = "blocks.4.res_blocks.0.branch2.conv_a.weight"
+    assert torch.equal(weights(run)[name], weights(pretrained)[name])

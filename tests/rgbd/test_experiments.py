@@ -11,8 +11,10 @@ import viewaug
 from tests.data import fakes
 from viewaug.cli.main import main
 from viewaug.errors import UserError
+from viewaug.rgbd.recognizer import source
 from viewaug.runs.folder import load_model
 from viewaug.training.rgbd.pipeline import require_memory
+from viewaug.video.depth import iter_depth
 from viewaug.video.encode import write_depth_video, write_video
 
 TINY = [
@@ -164,3 +166,11 @@ def test_recorded_motion_trains_the_stages(train, real_data):
     stages = read(train("+experiment=nktm", f"mocap={real_data / 'bvh'}"), "stages.json")
     assert stages["nktm"]["mocap"] == "bvh"
     assert "Not the paper's" not in stages["setting"]
+
+
+def test_a_segment_reads_the_same_stretch_of_depth_that_states_no_rate(tmp_path):
+    video, depth = tmp_path / "colour.mp4", tmp_path / "depth.npy"
+    write_video(video, np.zeros((60, 16, 16, 3), np.uint8), fps=15)
+    np.save(depth, np.arange(60, dtype=np.uint16)[:, None, None] * np.ones((16, 16), np.uint16))
+    frames = iter_depth(*source("depth", video, depth, 2.0, 3.0))
+    assert [frame[0, 0] for frame in frames] == list(range(30, 45))

@@ -29,7 +29,7 @@ def _fill(cfg: DictConfig, folder: Path) -> None:
     from viewaug.cli.settings import feed, virtual_view
 
     if cfg.method == "x3d":
-        source, split = feed(cfg, with_depth=virtual_view(cfg).rotates), load_split(cfg, folder)
+        source, split = feed(cfg, with_depth=virtual_view(cfg).needs_depth), load_split(cfg, folder)
         source.training(split.train, split.classes, cfg.seed)
         source.scoring(split.val + split.test)
     else:

@@ -25,7 +25,9 @@ def preview(cfg: DictConfig, folder: Path) -> None:
     if not view.rotates:
         raise UserError("There is no virtual view to preview. Set max_angle above 0.")
     require_count("preview_clips", cfg.preview_clips)
-    source = replace(feed(cfg, with_depth=True), augment=Augmentation(flip=0, crop=1, colour=0))
+    source = replace(
+        feed(cfg, with_depth=view.needs_depth), augment=Augmentation(flip=0, crop=1, colour=0)
+    )
     split = load_split(cfg, folder)
     ordered = sorted(split.train, key=lambda clip: (clip.view, clip.label))
     count = min(cfg.preview_clips, len(ordered))

@@ -10,7 +10,9 @@ from viewaug.data.cache.settings import CameraSettings, CropSettings, DepthSetti
 from viewaug.data.feed import Feed
 from viewaug.data.sampling import ClipFormat
 from viewaug.data.transforms import Augmentation
-from viewaug.errors import UserError
+from viewaug.errors import UserError, require, require_between
+from viewaug.geometry.controls import DEPTH_CONTROLS, AffineView
+from viewaug.geometry.subject_view import SubjectView
 from viewaug.geometry.virtual_view import VirtualView
 
 T = TypeVar("T")
@@ -34,7 +36,14 @@ def cache_dir(cfg: DictConfig) -> Path:
 
 
 def virtual_view(cfg: DictConfig) -> VirtualView:
-    return VirtualView(cfg.max_angle, yaw=plain(cfg.yaw), pitch=plain(cfg.pitch), views=cfg.views)
+    controls = (None, "affine", *DEPTH_CONTROLS)
+    require(cfg.control in controls, "control", "null, affine, flat or shuffled", cfg.control)
+    require_between("max_angle", cfg.max_angle, 0, 180)
+    kind = SubjectView if cfg.block == "input" else VirtualView
+    kind = AffineView if cfg.control == "affine" else kind
+    from_above = [-cfg.max_angle / 18, cfg.max_angle * 2 / 3] if cfg.robust.from_above else None
+    pitch = from_above if cfg.pitch is None else plain(cfg.pitch)
+    return kind(cfg.max_angle, yaw=plain(cfg.yaw), pitch=pitch, views=cfg.views)
 
 
 def feed(cfg: DictConfig, with_depth: bool) -> Feed:

@@ -6,7 +6,9 @@ from omegaconf import DictConfig
 
 from viewaug.cli.dataset import load_split
 from viewaug.cli.settings import build, feed, plain, virtual_view
+from viewaug.geometry.controls import DEPTH_CONTROLS
 from viewaug.models.backbone import Backbone
+from viewaug.models.split import Placement
 from viewaug.training.dashboard import Dashboard
 from viewaug.training.fit import Plan, fit
 from viewaug.training.optimiser import OptimSettings
@@ -26,10 +28,9 @@ def _plan(cfg: DictConfig) -> Plan:
     view = virtual_view(cfg)
     return Plan(
         backbone=build(Backbone, cfg, "model"),
-        view=view,
-        block=cfg.block,
+        placement=Placement(view, cfg.block, cfg.robust.replace, DEPTH_CONTROLS.get(cfg.control)),
         motion=cfg.robust.motion,
-        feed=feed(cfg, with_depth=view.rotates),
+        feed=feed(cfg, with_depth=view.needs_depth),
         optim=build(OptimSettings, cfg, "optim"),
         trainer=plain(cfg.trainer),
         batch_size=cfg.batch_size,

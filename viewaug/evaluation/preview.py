@@ -13,7 +13,6 @@ from viewaug.data.dataset import Sample
 from viewaug.data.transforms import to_video
 from viewaug.files import atomic
 from viewaug.geometry.pivot import subject_pivot
-from viewaug.geometry.rotate import rotate_view
 from viewaug.geometry.virtual_view import VirtualView
 
 COLUMNS, PITCHES = 7, 5
@@ -21,25 +20,29 @@ COLUMNS, PITCHES = 7, 5
 
 def draw_views(sample: Sample, view: VirtualView, title: str, path: Path) -> None:
     """Warp the pixels of the middle frame as training warps its features."""
-    video, depth, K = to_video(sample["frames"][None]), sample["depth"][None], sample["K"][None]
-    pivot = subject_pivot(depth, K, video)
-    middle = slice(depth.shape[1] // 2, depth.shape[1] // 2 + 1)
+    video = to_video(sample["frames"][None])
+    _, _, frames, height, width = video.shape
+    middle = slice(frames // 2, frames // 2 + 1)
+    shown = np.linspace(0, frames - 1, COLUMNS).round().astype(int).tolist()
+    inputs = {"clip": list(video[0, :, shown].unbind(1))}
+    scene: list[Tensor | None] = [None] * 3
+    if view.needs_depth:
+        depth, K = sample["depth"][None], sample["K"][None]
+        inputs["depth"] = list(_coloured(depth[0, shown]))
+        scene = [depth[:, middle], K, subject_pivot(depth, K, video)]
     yaws = torch.linspace(*view.yaw, COLUMNS)
     pitches = torch.linspace(*view.pitch, PITCHES).unique().flip(0)
     views = [
-        [
-            rotate_view(video[:, :, middle], depth[:, middle], K, yaw, pitch, pivot)[0][0, :, 0]
-            for yaw in yaws[:, None]
-        ]
+        [view.warp(video[:, :, middle], yaw, pitch, *scene)[0, :, 0] for yaw in yaws[:, None]]
         for pitch in pitches[:, None]
     ]
-    shown = np.linspace(0, depth.shape[1] - 1, COLUMNS).round().astype(int).tolist()
-    inputs = [list(video[0, :, shown].unbind(1)), list(_coloured(depth[0, shown]))]
 
-    cell = 1.3 * depth.shape[2] / depth.shape[3]
-    figure = Figure((1.3 * COLUMNS + 1, cell * (2 + len(views)) + 1.4), layout="constrained")
-    top, bottom = figure.subplots(2, height_ratios=[2, len(views)])
-    _mosaic(top, inputs, [f"frame {index}" for index in shown], ["clip", "depth"])
+    cell = 1.3 * height / width
+    figure = Figure(
+        (1.3 * COLUMNS + 1, cell * (len(inputs) + len(views)) + 1.4), layout="constrained"
+    )
+    top, bottom = figure.subplots(2, height_ratios=[len(inputs), len(views)])
+    _mosaic(top, list(inputs.values()), [f"frame {index}" for index in shown], list(inputs))
     _mosaic(bottom, views, [f"yaw {y:.0f}°" for y in yaws], [f"pitch {p:.0f}°" for p in pitches])
     figure.suptitle(title, parse_math=False)
     with atomic(path) as draft:

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from viewaug.errors import UserError
 from viewaug.geometry.rotate import rotate_view
 
+NO_DEPTH = "A virtual view needs depth and K in training; only eval() does without."
+
 
 class VirtualView(nn.Module):
     """Show features from a random viewpoint in training; pass them through in evaluation.
@@ -22,6 +24,8 @@ class VirtualView(nn.Module):
         stride: See `rotate_view`.
         offset: See `rotate_view`.
     """
+
+    reads_depth = True
 
     def __init__(
         self,
@@ -46,8 +50,11 @@ class VirtualView(nn.Module):
 
     @property
     def rotates(self) -> bool:
-        """False when every angle is zero, and depth is not needed."""
         return any((*self.yaw, *self.pitch))
+
+    @property
+    def needs_depth(self) -> bool:
+        return self.rotates and self.reads_depth
 
     def forward(
         self,
@@ -64,14 +71,25 @@ class VirtualView(nn.Module):
             return features
         if not self.rotates:
             return self._per_view(features)
-        if depth is None or K is None:
-            raise ValueError("VirtualView needs depth and K in training; only eval() does without.")
         yaw, pitch = (
             torch.empty(self.views * len(features), device=features.device).uniform_(*limits)
             for limits in (self.yaw, self.pitch)
         )
-        features, depth, K = map(self._per_view, (features, depth, K))
-        pivot = None if pivot is None else self._per_view(pivot)
+        scene = (None if given is None else self._per_view(given) for given in (depth, K, pivot))
+        return self.warp(self._per_view(features), yaw, pitch, *scene)
+
+    def warp(
+        self,
+        features: Tensor,
+        yaw: Tensor,
+        pitch: Tensor,
+        depth: Tensor | None,
+        K: Tensor | None,
+        pivot: Tensor | None,
+    ) -> Tensor:
+        """One view of each clip, at the given angles (B,)."""
+        if depth is None or K is None:
+            raise ValueError(NO_DEPTH)
         return rotate_view(
             features, depth, K, yaw, pitch, pivot, stride=self.stride, offset=self.offset
         )[0]

@@ -100,12 +100,12 @@ class StreamsRecognizer(Recognizer):
 
     def score(self, video: Path, depth: Path | None) -> Iterator[Window]:
         if "rgb" not in self.model.streams:
-            depth = depth or video
+            video = depth = depth or video
         elif "depth" in self.model.streams and depth is None:
             raise UserError(f"This run needs sensor depth beside {video}. Give it with --depth.")
         if depth and "depth" in self.model.streams and _is_colour(depth):
             raise UserError(f"{depth} is in colour, and this run needs sensor depth: use --depth.")
-        info = probe(video) if "rgb" in self.model.streams else probe_depth(depth or video)
+        info = probe(video) if "rgb" in self.model.streams else probe_depth(video)
         count, length = round(info.duration * info.fps), max(1, round(self.seconds * info.fps))
         for window in progress(windows(range(count), length), video.name):
             start, end = window[0] / info.fps, (window[-1] + 1) / info.fps

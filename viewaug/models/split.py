@@ -1,5 +1,8 @@
 """A backbone split at a block, with the virtual view between its two parts."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
@@ -8,32 +11,63 @@ from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.virtual_view import VirtualView
 from viewaug.models.motion import EmphasiseMotion, Normalise
 
+INPUT = "input"
+"""The `block` of a view that comes before the network."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a virtual view goes in a network, and in a batch."""
+
+    view: VirtualView
+    block: int | str
+    """The view follows `blocks[block]`."""
+    replace: float = 0.0
+    """The share of a batch that gives way to its views. At 0, every clip's views are added."""
+    spoil: Callable[[Tensor], Tensor] | None = None
+    """For a control: what is done to the depth first."""
+
+    def __post_init__(self) -> None:
+        require_between("robust.replace", self.replace, 0, 1)
+
+    def sources(self, batch: int) -> tuple[slice, slice]:
+        """The clips of a batch that stay real, and those that are turned."""
+        turned = max(1, int(self.replace * batch)) if self.replace else batch
+        return slice(turned if self.replace else 0, batch), slice(turned)
+
+    def apply(
+        self, features: Tensor, video: Tensor, depth: Tensor | None, K: Tensor | None
+    ) -> Tensor:
+        """The real clips of `features` (B, C, T, h, w), then the virtual ones."""
+        real, turned = self.sources(len(features))
+        pivot = None
+        if depth is not None and K is not None:
+            depth, K = (self.spoil(depth) if self.spoil else depth)[turned], K[turned]
+            pivot = subject_pivot(depth, K, video[turned])
+        return torch.cat([features[real], self.view(features[turned], depth, K, pivot)])
+
 
 class SplitNetwork(nn.Module):
     """Classifies clips, and in training their virtual views too, through one shared tail.
 
     Args:
         backbone: Has `blocks`, of which the last gives logits.
-        view: Without one, this is the backbone on colours in [0, 1].
-        block: The view follows `blocks[block]`.
+        placement: Without one, this is the backbone on colours in [0, 1].
         motion: How far the still picture is faded in favour of motion. 0 is plain colour.
     """
 
     def __init__(
-        self,
-        backbone: nn.Module,
-        view: VirtualView | None = None,
-        block: int = 0,
-        motion: float = 0.0,
+        self, backbone: nn.Module, placement: Placement | None = None, motion: float = 0.0
     ) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(backbone.get_submodule("blocks").children())
-        last = len(self.blocks) - 2
-        require(block in range(last + 1), "block", f"from 0 (the stem) to {last}", block)
+        if placement:
+            last, block = len(self.blocks) - 2, placement.block
+            known = block == INPUT or block in range(last + 1)
+            require(known, "block", f"from 0 (the stem) to {last}, or {INPUT}", block)
         require_between("robust.motion", motion, 0, 1)
         self.front = EmphasiseMotion(still=1 - motion) if motion else Normalise()
-        self.view = view if view is not None and view.rotates else None
-        self.block = block
+        self.placement = placement if placement and placement.view.rotates else None
         self.motion = motion
 
     def forward(
@@ -41,8 +75,8 @@ class SplitNetwork(nn.Module):
     ) -> Tensor:
         """Video (B, 3, T, H, W) in [0, 1] -> logits (B, classes).
 
-        In training with a view, depth (B, T, H, W) and K (B, 3, 3) are needed, and the logits of
-        each virtual view follow the real ones: ((1 + views) * B, classes).
+        In training with a view, depth (B, T, H, W) and K (B, 3, 3) are needed, and the rows are
+        those that `targets` labels.
         """
         return self.classify(self.features(video, depth, K))
 
@@ -50,13 +84,23 @@ class SplitNetwork(nn.Module):
         self, video: Tensor, depth: Tensor | None = None, K: Tensor | None = None
     ) -> Tensor:
         """As `forward`, but stopping before the head: (B, C, T, h, w)."""
-        features = self.front(video)
+
+        def after(block: int | str, features: Tensor) -> Tensor:
+            if self.training and self.placement and self.placement.block == block:
+                return self.placement.apply(features, video, depth, K)
+            return features
+
+        features = self.front(after(INPUT, video))
         for index, block in enumerate(self.blocks[:-1]):
-            features = block(features)
-            if index == self.block and self.training and self.view is not None:
-                pivot = None if depth is None or K is None else subject_pivot(depth, K, video)
-                features = torch.cat([features, self.view(features, depth, K, pivot)])
+            features = after(index, block(features))
         return features
 
     def classify(self, features: Tensor) -> Tensor:
         return self.blocks[-1](features)
+
+    def targets(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Labels (B,) -> those of the real rows in training, and of the virtual rows after them."""
+        if self.placement is None:
+            return labels, labels[:0]
+        real, turned = self.placement.sources(len(labels))
+        return labels[real], labels[turned].repeat(self.placement.view.views)

@@ -13,6 +13,8 @@ from viewaug.rgbd.depth_stream import DepthStream
 from viewaug.rgbd.fusion import fuse
 from viewaug.rgbd.rgb_stream import RgbStream
 from viewaug.rgbd.stream import Stream
+from viewaug.video.decode import probe
+from viewaug.video.depth import probe_depth
 
 STREAMS: dict[str, type[DepthStream] | type[RgbStream]] = {"depth": DepthStream, "rgb": RgbStream}
 SHARPNESS = 10
@@ -33,7 +35,7 @@ class RgbdRecognizer:
     ) -> np.ndarray:
         """(classes,), summing to 1."""
         parts = [
-            stream.describe(source(name, video, depth), start, end)
+            stream.describe(*source(name, video, depth, start, end))
             for name, stream in self.streams.items()
         ]
         return self.score_fused(fuse(parts, self.equal_weight)[None])[0]
@@ -60,10 +62,16 @@ class RgbdRecognizer:
         )
 
 
-def source(stream: str, video: Path, depth: Path | None) -> Path:
-    """The file that a stream reads."""
+def source(
+    stream: str, video: Path, depth: Path | None, start: float | None, end: float | None
+) -> tuple[Path, float | None, float | None]:
+    """The file that a stream reads, and the video's segment on that file's own clock."""
     if stream == "rgb":
-        return video
+        return video, start, end
     if depth is None:
         raise UserError(f"{video} has no sensor depth, which this run needs. Give its depth file.")
-    return depth
+    if depth == video or (not start and end is None):
+        return depth, start, end
+    # Frame folders and arrays state no rate, but depth covers the same time as its video.
+    stretch = probe_depth(depth).duration / probe(video).duration
+    return depth, start and start * stretch, end and end * stretch

@@ -12,10 +12,9 @@ from viewaug.data.feed import Feed
 from viewaug.data.split import Split
 from viewaug.errors import require_count
 from viewaug.evaluation.preview import draw_views
-from viewaug.geometry.virtual_view import VirtualView
 from viewaug.inference.trained import TrainedNetwork
 from viewaug.models.backbone import Backbone
-from viewaug.models.split import SplitNetwork
+from viewaug.models.split import Placement, SplitNetwork
 from viewaug.runs.folder import CHECKPOINT, load_tensors, save_model
 from viewaug.terminal import progress, say
 from viewaug.training.batchnorm import recalibrate
@@ -33,8 +32,7 @@ CALIBRATION_CLIPS = 512
 @dataclass(frozen=True)
 class Plan:
     backbone: Backbone
-    view: VirtualView
-    block: int
+    placement: Placement
     motion: float
     feed: Feed
     optim: OptimSettings
@@ -54,9 +52,7 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
     checkpoint = run / CHECKPOINT
     # What can be refused comes before the caches, which may take hours to fill.
     torch.manual_seed(plan.seed)
-    network = SplitNetwork(
-        plan.backbone.build(len(split.classes)), plan.view, plan.block, plan.motion
-    )
+    network = SplitNetwork(plan.backbone.build(len(split.classes)), plan.placement, plan.motion)
     module = ActionModule(network, plan.optim, plan.feed.augment.colour, plan.seed)
     keeper = KeepBest(split.classes)
     trainer = make_trainer(plan.trainer, dashboard.logger, [keeper, SaveEachEpoch(checkpoint)])
@@ -64,9 +60,9 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
     train = plan.feed.training(split.train, split.classes, plan.seed)
     val = plan.feed.scoring(split.val) if split.val else None
     test = plan.feed.scoring(split.test)
-    if plan.view.rotates and trainer.is_global_zero:
+    if plan.placement.view.rotates and trainer.is_global_zero:
         picture = run / "virtual_views.png"
-        draw_views(train[0, 0], plan.view, split.train[0].label, picture)
+        draw_views(train[0, 0], plan.placement.view, split.train[0].label, picture)
         dashboard.show_picture(picture)
 
     data = ClipDataModule(train, val, plan.batch_size, plan.workers)

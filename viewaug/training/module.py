@@ -40,15 +40,15 @@ class ActionModule(LightningModule):
         return video, batch.get("depth"), batch.get("K")
 
     def training_step(self, batch: dict[str, Tensor]) -> Tensor:
-        logits, labels = self.network(*self.inputs(batch)), batch["label"]
-        targets = labels.repeat(len(logits) // len(labels))
+        logits = self.network(*self.inputs(batch))
+        real, virtual = self.network.targets(batch["label"])
+        targets = torch.cat([real, virtual])
         loss = cross_entropy(logits, targets, label_smoothing=self.optim.label_smoothing)
 
-        right = (logits.argmax(1) == targets).float()
-        curves = {"train/loss": loss, "train/accuracy": right[: len(labels)].mean()}
-        if len(logits) > len(labels):
-            curves["train/virtual_accuracy"] = right[len(labels) :].mean()
-        self.log_dict(curves, on_step=False, on_epoch=True, batch_size=len(labels), sync_dist=True)
+        right = (logits.argmax(1) == targets).float().split([len(real), len(virtual)])
+        accuracies = zip(("train/accuracy", "train/virtual_accuracy"), right, strict=True)
+        curves = {"train/loss": loss} | {name: r.mean() for name, r in accuracies if len(r)}
+        self.log_dict(curves, on_step=False, on_epoch=True, batch_size=len(targets), sync_dist=True)
         return loss
 
     def validation_step(self, frames: Tensor) -> Tensor:

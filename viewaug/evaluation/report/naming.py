@@ -51,7 +51,8 @@ def _choices(config: dict[str, Any]) -> Words:
     choices = {key: str(config[key]) for key in _CHOICES if key in config}
     if config.get("method") != "x3d":  # The other method has no use for the model or the recipe.
         choices.pop("model.name", None)
-        choices["recipe_name"] = str(config.get("method"))
+        motion = "" if config.get("mocap") else " (generated motion, not the paper's)"
+        choices["recipe_name"] = f"{config.get('method')}{motion}"
     return choices
 
 

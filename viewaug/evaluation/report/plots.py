@@ -22,14 +22,18 @@ def against(settings: Sequence[Setting], key: str, metric: str) -> Figure | None
     for setting in settings:
         if key in setting.config:
             families[setting.identity(key)].append(setting)
-    lines = [sorted(f, key=lambda s: s.config[key]) for f in families.values() if len(f) > 1]
+    lines = [
+        sorted(f, key=lambda s: _place(s.config[key])) for f in families.values() if len(f) > 1
+    ]
     if not lines:
         return None
 
     figure = Figure((9, max(3.4, 0.4 * len(lines))), layout="constrained")
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), ("seen", "unseen"), strict=True):
         for line in lines:
-            points = {s.config[key]: scores for s in line if (scores := pooled(s, kind, metric))}
+            points = {
+                _place(s.config[key]): scores for s in line if (scores := pooled(s, kind, metric))
+            }
             words = [word for named, word in line[0].words.items() if named != key]
             words.append(f"(trained on {', '.join(line[0].train_views)})")
             axes.errorbar(
@@ -41,11 +45,17 @@ def against(settings: Sequence[Setting], key: str, metric: str) -> Figure | None
                 capsize=3,
             )
         axes.set(title=f"{kind.capitalize()} cameras", xlabel=key)
-        axes.set_xticks(sorted({s.config[key] for line in lines for s in line}))
+        values = list({s.config[key] for line in lines for s in line})
+        axes.set_xticks(list(map(_place, values)), list(map(str, values)))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel(f"{metric.replace('_', ' ')} (%)")
     figure.legend(*figure.axes[1].get_legend_handles_labels(), loc="outside right upper")
     return figure
+
+
+def _place(value: float | str) -> float:
+    """Along the axis. The one value that is not a number, `block=input`, comes before block 0."""
+    return -1 if isinstance(value, str) else value
 
 
 def confusions(setting: Setting) -> Figure:

@@ -25,7 +25,18 @@ _IGNORED = (
     *("trainer.enable_", "trainer.log_", "protocol.train_views", "data.train_views"),
 )
 # These belong to the recipe, so a baseline may differ in them from the runs that it stands beside.
-_RECIPE = ("recipe", "max_angle", "yaw", "pitch", "views", "block", "depth.", "camera.", "robust.")
+_RECIPE = (
+    "recipe",
+    "max_angle",
+    "yaw",
+    "pitch",
+    "views",
+    "block",
+    "control",
+    "depth.",
+    "camera.",
+    "robust.",
+)
 
 
 @dataclass(frozen=True)

@@ -52,8 +52,8 @@ class Features:
 
 
 def _describe(clips: Sequence[Clip], name: str, stream: Stream, cache_dir: Path) -> list[Entry]:
-    files, stamp = [source(name, clip.video, clip.depth) for clip in clips], cache(source_stamp)
-    segments = [(file, clip.start, clip.end) for file, clip in zip(files, clips, strict=True)]
+    segments = [source(name, clip.video, clip.depth, clip.start, clip.end) for clip in clips]
+    stamp = cache(source_stamp)
     stamps = gather(lambda s: (stamp(s[0]), *s[1:]), segments, "Looking at files", 1)
 
     def entries(kind: str, key: object, values: int, make: Callable[[int], np.ndarray]) -> list:

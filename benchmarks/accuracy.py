@@ -1,0 +1,98 @@
+"""Accuracy on unseen cameras and new people: `python -m benchmarks.accuracy --data FOLDER`.
+
+Finished runs are skipped and stopped ones resume, so the command can simply be repeated.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from viewaug.evaluation.camera_table import print_table
+from viewaug.evaluation.report.results import Setting, read_settings
+from viewaug.evaluation.report.tables import summary
+from viewaug.runs.folder import METRICS
+from viewaug.terminal import progress
+
+TRACKS = {"real": ("ixmas", "ixmas"), "rendered": ("nucla_rendered", "nucla_skeletons.npz")}
+"""Each track's experiment, and its place in the data folder."""
+FOLDS = {
+    ("development", "real"): (["1"], "apu,engin,mustafa,tola", "daniel,jerome,rk"),
+    ("final", "real"): (["2", "4"], "apu,daniel,jerome,rk", "engin,mustafa,tola"),
+    ("development", "rendered"): (["0"], "1,2,3,4", "5,6,7"),
+    ("final", "rendered"): (["0"], "4,5,6,7", "8,9,10"),
+}
+"""Training cameras, taken one at a time; training subjects; test subjects."""
+RECIPES = ["recipe=baseline", "recipe=paper", "recipe=robust"]
+ANGLES = ["0", "30", "60", "90", "above"]
+METRIC = "mean_class_recall"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("variants", nargs="*", default=RECIPES, help="overrides, quoted together for each variant")
+    add("--data", type=Path, required=True, help="holds ixmas/ and nucla_skeletons.npz")
+    add("--folds", choices=["development", "final"], default="development")
+    add("--tracks", nargs="+", choices=TRACKS, default=list(TRACKS))
+    add("--seeds", nargs="+", type=int, default=[0, 1])
+    add("--output", type=Path, default=Path("outputs/accuracy"))
+    options = parser.parse_intermixed_args()
+    output = options.output / options.folds
+
+    jobs = {}
+    for seed, track, variant in product(options.seeds, options.tracks, options.variants):
+        (experiment, root), (cameras, train, test) = TRACKS[track], FOLDS[options.folds, track]
+        for camera in cameras:
+            name = "-".join(variant.replace("/", "_").replace("=", "_").split())
+            jobs[output / track / f"{name}-camera_{camera}-seed_{seed}"] = [
+                *(f"+experiment={experiment}", f"data.root='{(options.data / root).resolve()}'"),
+                *(f"protocol.train_views=[{camera}]", "protocol.disjoint_subjects=true"),
+                *(f"protocol.train_subjects=[{train}]", f"protocol.test_subjects=[{test}]"),
+                *(f"seed={seed}", *variant.split()),
+            ]
+    waiting = [run for run in jobs if not (run / METRICS).exists()]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(progress(pool.map(lambda run: _train(run, jobs[run]), waiting), "Runs", len(waiting)))
+
+    for track in options.tracks:
+        print_table(summary(read_settings([output / track]), METRIC), f"{track}: {METRIC} (%)")
+    if "rendered" in options.tracks:
+        _plot(read_settings([output / "rendered"]), output / "angles.png")
+
+
+def _train(run: Path, overrides: list[str]) -> None:
+    """On one thread: runs side by side then lose nothing, and results ignore the count of cores."""
+    command = [sys.executable, "-m", "viewaug", "train", *overrides, "resume=true", "logger=none"]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    command.append(f"hydra.run.dir='{run}'")
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{run} failed:\n{done.stderr}")
+
+
+def _plot(settings: list[Setting], path: Path) -> None:
+    """The three recipes against the camera's angle: a dot for each seed, a line for their mean."""
+    figure = Figure((6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for setting in settings:
+        if f"recipe={setting.name}" in RECIPES:
+            views = [result.metrics["views"] for result in setting.results]
+            scores = [[100 * seed[angle][METRIC] for seed in views] for angle in ANGLES]
+            (line,) = axes.plot(ANGLES, [sum(s) / len(s) for s in scores], label=setting.name)
+            axes.plot(ANGLES, scores, ".", color=line.get_color())
+    axes.set(
+        xlabel="test camera (degrees from the training camera)", ylabel="mean class recall (%)"
+    )
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    main()

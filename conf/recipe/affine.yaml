@@ -1,0 +1,5 @@
+# @package _global_
+# A control for recipe=paper: 2D warps of the same strength at the same block. It needs no depth.
+recipe_name: affine
+max_angle: 60
+control: affine

@@ -1,0 +1,11 @@
+# @package _global_
+# Motion in place of the still scene, and the subject filmed again from elsewhere. docs/results.md.
+recipe_name: robust
+max_angle: 45 # with sensor depth, 90 does better
+block: input
+robust:
+  motion: 0.7
+  replace: 0.6
+  from_above: true
+depth:
+  far: 3 # MiDaS's full range gives a person far more relief than they have
