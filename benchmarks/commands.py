@@ -1,6 +1,6 @@
 """Running a command as a user does, and measuring its process."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -10,20 +10,24 @@ from typing import NamedTuple
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    """Peak resident memory."""
+    """Peak resident memory, as Linux counts it."""
 
 
 def python(*arguments: object) -> Cost:
-    command = [sys.executable, *map(str, arguments)]
-    began = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    """A child's peak memory starts from its parent's, so a small process stands between."""
+    command = [sys.executable, __file__, *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command).split()))
 
 
 def viewaug(*arguments: object) -> Cost:
     return python("-m", "viewaug", *arguments)
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    done = subprocess.run([sys.executable, *sys.argv[1:]], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    print(
+        time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    )

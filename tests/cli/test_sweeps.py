@@ -33,7 +33,9 @@ def test_pictures_reach_wandb_when_asked(tmp_path):
 
 
 def test_two_jobs_on_two_ranks_run_twice_and_score_as_one_process_does(tmp_path):
-    overrides = small(*TWO_RANKS, "trainer.strategy=ddp", "logger.mode=offline", "max_angle=0,40")
+    overrides = small(
+        *TWO_RANKS, "trainer.strategy=ddp", "logger.mode=offline", "recipe=baseline,paper"
+    )
     done = shell("train.py", "-m", *overrides, f"hydra.sweep.dir={tmp_path}/sweep")
     assert done.stderr.count("The run is in") == 2 and "gain" in done.stdout
     (log,) = tmp_path.glob("sweep/1/wandb/offline-run-*/*.wandb")

@@ -88,8 +88,8 @@ def test_a_recipe_or_dataset_is_named_once_and_a_recipe_finds_its_baseline(tmp_p
         ["ixmas paper max_angle=20", "+20.0"],
         ["ixmas robust", "+30.0"],
         ["ntu robust", ""],
-        ["ixmas rgbd streams=[rgb]", ""],
-        ["ixmas rgbd streams=[rgb,depth]", ""],
+        ["ixmas rgbd (generated motion, not the paper's) streams=[rgb]", ""],
+        ["ixmas rgbd (generated motion, not the paper's) streams=[rgb,depth]", ""],
     ]
 
 

@@ -17,7 +17,7 @@ class AffineView(VirtualView):
     reads_depth = False
 
     def warp(self, features: Tensor, yaw: Tensor, pitch: Tensor, *_: Tensor | None) -> Tensor:
-        batch, _, _, height, width = features.shape
+        batch, (height, width) = len(features), features.shape[-2:]
         turn = rotation(yaw, pitch)
         across, down = (
             torch.copysign(squeeze.abs().clamp_min(EDGE_ON), squeeze)

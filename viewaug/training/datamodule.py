@@ -28,7 +28,7 @@ class ClipDataModule(LightningDataModule):
         # The sampler adds the epoch to its seed, so neighbouring seeds would share their orders.
         sampler.seed = self.train.seed * 100_003
         # On a resume, workers start before Lightning sets this or updates `current_epoch`.
-        sampler.set_epoch(trainer.fit_loop.epoch_progress.current.processed)
+        sampler.set_epoch(trainer.fit_loop.epoch_progress.current.processed)  # type: ignore[attr-defined]
         return loader(
             self.train,
             self.batch_size,

@@ -33,7 +33,7 @@ class ActionModule(LightningModule):
         position = [self.seed, self.global_rank, self.current_epoch, batch_idx]
         torch.manual_seed(int(np.random.SeedSequence(position).generate_state(1)[0]))
 
-    def inputs(self, batch: dict[str, Tensor]) -> tuple[Tensor | None, ...]:
+    def inputs(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """The network's arguments for a training batch, on its device."""
         batch = {name: tensor.to(self.device) for name, tensor in batch.items()}
         video = jitter_colour(to_video(batch["frames"]), self.jitter)
