@@ -39,14 +39,14 @@ def main() -> None:
     add("variants", nargs="*", default=RECIPES, help="overrides, quoted together for each variant")
     add("--data", type=Path, required=True, help="holds ixmas/ and nucla_skeletons.npz")
     add("--folds", choices=["development", "final"], default="development")
-    add("--tracks", nargs="+", choices=TRACKS, default=list(TRACKS))
-    add("--seeds", nargs="+", type=int, default=[0, 1])
+    add("--track", choices=TRACKS, help="by default both")
+    add("--seeds", type=int, default=2, help="how many")
     add("--output", type=Path, default=Path("outputs/accuracy"))
     options = parser.parse_intermixed_args()
-    output = options.output / options.folds
+    output, tracks = options.output / options.folds, [options.track] if options.track else TRACKS
 
     jobs = {}
-    for seed, track, variant in product(options.seeds, options.tracks, options.variants):
+    for seed, track, variant in product(range(options.seeds), tracks, options.variants):
         (experiment, root), (cameras, train, test) = TRACKS[track], FOLDS[options.folds, track]
         for camera in cameras:
             name = "-".join(variant.replace("/", "_").replace("=", "_").split())
@@ -60,9 +60,9 @@ def main() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(progress(pool.map(lambda run: _train(run, jobs[run]), waiting), "Runs", len(waiting)))
 
-    for track in options.tracks:
+    for track in tracks:
         print_table(summary(read_settings([output / track]), METRIC), f"{track}: {METRIC} (%)")
-    if "rendered" in options.tracks:
+    if "rendered" in tracks:
         _plot(read_settings([output / "rendered"]), output / "angles.png")
 
 
