@@ -49,8 +49,7 @@ def main() -> None:
     for seed, track, variant in product(range(options.seeds), tracks, options.variants):
         (experiment, root), (cameras, train, test) = TRACKS[track], FOLDS[options.folds, track]
         for camera in cameras:
-            name = "-".join(variant.replace("/", "_").replace("=", "_").split())
-            jobs[output / track / f"{name}-camera_{camera}-seed_{seed}"] = [
+            jobs[output / track / f"{_name(variant)}-camera_{camera}-seed_{seed}"] = [
                 *(f"+experiment={experiment}", f"data.root='{(options.data / root).resolve()}'"),
                 *(f"protocol.train_views=[{camera}]", "protocol.disjoint_subjects=true"),
                 *(f"protocol.train_subjects=[{train}]", f"protocol.test_subjects=[{test}]"),
@@ -62,8 +61,12 @@ def main() -> None:
 
     for track in tracks:
         print_table(summary(read_settings([output / track]), METRIC), f"{track}: {METRIC} (%)")
-    if "rendered" in tracks:
-        _plot(read_settings([output / "rendered"]), output / "angles.png")
+    if runs := [run for recipe in RECIPES for run in output.glob(f"rendered/{_name(recipe)}-cam*")]:
+        _plot(read_settings(runs), output / "angles.png")
+
+
+def _name(variant: str) -> str:
+    return "-".join(variant.replace("/", "_").replace("=", "_").split())
 
 
 def _train(run: Path, overrides: list[str]) -> None:
@@ -81,11 +84,10 @@ def _plot(settings: list[Setting], path: Path) -> None:
     figure = Figure((6, 3.4), layout="constrained")
     axes = figure.subplots()
     for setting in settings:
-        if f"recipe={setting.name}" in RECIPES:
-            views = [result.metrics["views"] for result in setting.results]
-            scores = [[100 * seed[angle][METRIC] for seed in views] for angle in ANGLES]
-            (line,) = axes.plot(ANGLES, [sum(s) / len(s) for s in scores], label=setting.name)
-            axes.plot(ANGLES, scores, ".", color=line.get_color())
+        views = [result.metrics["views"] for result in setting.results]
+        scores = [[100 * seed[angle][METRIC] for seed in views] for angle in ANGLES]
+        (line,) = axes.plot(ANGLES, [sum(s) / len(s) for s in scores], label=setting.name)
+        axes.plot(ANGLES, scores, ".", color=line.get_color())
     axes.set(
         xlabel="test camera (degrees from the training camera)", ylabel="mean class recall (%)"
     )

@@ -1,7 +1,7 @@
 # @package _global_
 # Motion in place of the still scene, and the subject filmed again from elsewhere. docs/results.md.
 recipe_name: robust
-max_angle: 45 # with sensor depth, 90 does better
+max_angle: 45 # wider turns tear MiDaS depth
 block: input
 robust:
   motion: 0.7
