@@ -14,6 +14,7 @@ from viewaug.errors import UserError, require, require_between
 from viewaug.geometry.controls import DEPTH_CONTROLS, AffineView
 from viewaug.geometry.subject_view import SubjectView
 from viewaug.geometry.virtual_view import VirtualView
+from viewaug.models.split import INPUT
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ def virtual_view(cfg: DictConfig) -> VirtualView:
     controls = (None, "affine", *DEPTH_CONTROLS)
     require(cfg.control in controls, "control", "null, affine, flat or shuffled", cfg.control)
     require_between("max_angle", cfg.max_angle, 0, 180)
-    kind = SubjectView if cfg.block == "input" else VirtualView
+    kind = SubjectView if cfg.block == INPUT else VirtualView
     kind = AffineView if cfg.control == "affine" else kind
     from_above = [-cfg.max_angle / 18, cfg.max_angle * 2 / 3] if cfg.robust.from_above else None
     pitch = from_above if cfg.pitch is None else plain(cfg.pitch)

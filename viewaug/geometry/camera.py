@@ -25,6 +25,11 @@ def rotate(matrix: Tensor, points: Tensor) -> Tensor:
     return (matrix[:, None] * points[:, :, None]).sum(-1)
 
 
+def pivot_shift(turn: Tensor, pivot: Tensor) -> Tensor:
+    """What to add after `turn` (B, 3, 3) so that `pivot` (B, 3) stays put: (B, 1, 3)."""
+    return pivot[:, None] - rotate(turn, pivot[:, None])
+
+
 def rays(K: Tensor, height: int, width: int) -> Tensor:
     """The point at depth 1 behind each pixel: (B, 3, 3) -> (B, height * width, 3)."""
     columns, rows = (torch.arange(n, device=K.device, dtype=K.dtype) for n in (width, height))

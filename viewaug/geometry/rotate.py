@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from viewaug.geometry.camera import project, rays, resampled, rotate, rotation
+from viewaug.geometry.camera import pivot_shift, project, rays, resampled, rotate, rotation
 from viewaug.geometry.cells import cell_depth, infer_stride
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.splat import composite, footprints
@@ -82,7 +82,7 @@ def _reproject(
     known = depth > 0
     depth = torch.where(known, depth, 1)
     turn = rotation(yaw, pitch)
-    shift = pivot[:, None] - rotate(turn, pivot[:, None])
+    shift = pivot_shift(turn, pivot)
     # P' over the first depth: with no rotation this is exactly the ray, at any scale of depth.
     moved = rotate(turn, rays(K, height, width))[:, None] + shift[:, None] / depth[..., None]
     ratio = moved[..., 2].clamp_min(NEAR_PLANE)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from viewaug.geometry.camera import rotate, rotation
+from viewaug.geometry.camera import pivot_shift, rotate, rotation
 from viewaug.geometry.cells import known_depth
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.virtual_view import NO_DEPTH, VirtualView
@@ -59,5 +59,4 @@ class SubjectView(VirtualView):
 def _projection(K: Tensor, turn: Tensor, pivot: Tensor) -> Tensor:
     """`K [R K⁻¹ | pivot - R pivot]`, as (B, 3, 4) float32."""
     columns = rotate(turn, torch.linalg.inv_ex(K).inverse.mT)
-    shift = pivot[:, None] - rotate(turn, pivot[:, None])
-    return rotate(K, torch.cat([columns, shift], 1)).mT.float()
+    return rotate(K, torch.cat([columns, pivot_shift(turn, pivot)], 1)).mT.float()
