@@ -11,5 +11,5 @@ val_share: 0.1 # rounded down; with no validation set the last epoch is kept
 # Lists that replace the shares. Given what trains, the rest is the test set.
 train_subjects: null
 val_subjects: null
-test_subjects: null
+test_subjects: null # with disjoint_subjects, on unseen cameras too
 train_pattern: null # a regular expression found in the names of the training files

@@ -138,6 +138,13 @@ def test_listed_subjects_are_followed(lists, expected):
     assert tuple("".join(sorted(subjects(part))) for part in split.parts.values()) == expected
 
 
+def test_listed_test_subjects_alone_are_new_people_on_every_camera():
+    lists = {"train_subjects": ("0",), "test_subjects": ("1",), "disjoint_subjects": True}
+    split = split_clips(grid(range(3)), replace(FIRST, **lists))
+    assert {(clip.view, clip.subject) for clip in split.test} == {("1", "1"), ("2", "1")}
+    assert len(split.train + split.test + split.unused) == len(grid(range(3)))
+
+
 def test_test_views_narrows_the_test_and_nothing_else():
     clips = grid(range(4), views="123")
     split = split_clips(clips, replace(FIRST, test_views=("3",)))

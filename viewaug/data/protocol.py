@@ -70,16 +70,21 @@ def split_clips(clips: list[Clip], protocol: Protocol) -> Split:
     val, unscored = _partition(own.val + val, lambda clip: clip.label in classes)
 
     familiar: list[Clip] = []
+    unlisted: list[Clip] = []
+    which = "every clip"
     if protocol.disjoint_subjects:
         unseen, familiar = _new_subjects(unseen, own.train + val)
+        which = "subjects absent from training"
+        if (named := protocol.test_subjects) is not None:
+            unseen, unlisted = _partition(unseen, lambda clip: clip.subject in named)
+            which = _subjects_of(unseen)
     tested = views if protocol.test_views is None else set(protocol.test_views)
     test, untested = _partition(own.test + unseen, lambda clip: clip.view in tested)
     if unseen_views := {clip.view for clip in test} - train_views:
-        which = "subjects absent from training" if protocol.disjoint_subjects else "every clip"
         lines.append(f"Unseen-camera test: {which}, on cameras {listed(unseen_views)}")
 
     left_out = {
-        "of subjects that the protocol does not list": own.unused,
+        "of subjects that the protocol does not list": own.unused + unlisted,
         "for validation, of classes absent from training": unscored,
         "of unseen cameras whose subject is unknown or known from training": familiar,
         "of cameras outside protocol.test_views": untested,
