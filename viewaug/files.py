@@ -1,7 +1,8 @@
-"""Writing files so that an interruption or a second process never sees half of one."""
+"""Naming and ordering files, and writing them so that nobody ever sees half of one."""
 
 import hashlib
 import json
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,11 @@ def atomic(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """A sort key that puts 2 before 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
 
 def digest(*parts: object) -> str:

@@ -4,17 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from viewaug.files import natural_key
+
 
 def tidy(name: str) -> str:
     """One form for names that look the same: composed accents, single plain spaces."""
     if not name.isascii():
         name = unicodedata.normalize("NFC", re.sub("[\u200b\u2060\ufeff]", "", name))
     return " ".join(name.split())
-
-
-def natural_key(name: str) -> tuple[str, str]:
-    """A sort key that puts 2 before 10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
 
 def in_order(names: Iterable[str]) -> list[str]:

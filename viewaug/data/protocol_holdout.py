@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from viewaug.data.clip import Clip
-from viewaug.data.names import listed, natural_key
+from viewaug.data.names import listed
+from viewaug.files import natural_key
 
 Key = TypeVar("Key", bound=Hashable)
 Unit = list[Clip]

@@ -3,7 +3,7 @@
 import glob
 from pathlib import Path
 
-from viewaug.data.names import natural_key
+from viewaug.files import natural_key
 from viewaug.video.folder import IMAGE_SUFFIXES
 
 

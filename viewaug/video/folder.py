@@ -2,7 +2,6 @@
 
 import fnmatch
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from viewaug.errors import UserError
+from viewaug.files import natural_key
 from viewaug.video.info import DEFAULT_FPS, VideoInfo, check_frame_size
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
@@ -29,7 +29,8 @@ def frame_files(path: Path) -> list[Path]:
     names = [n for n in names if n.lower().endswith(IMAGE_SUFFIXES) and not n.startswith(".")]
     if not names:
         raise UserError(f"{path} holds no frames. Give a video file or a folder of images.")
-    return [folder / name for name in sorted(names, key=_natural_order)]
+    names.sort(key=lambda name: (natural_key(name.lower()), name))
+    return [folder / name for name in names]
 
 
 def probe_folder(files: list[Path]) -> VideoInfo:
@@ -56,8 +57,3 @@ def check_same_size(path: Path, image: Image.Image, info: VideoInfo) -> None:
             f"{info.width}x{info.height}. Keep one video in a folder, or end its path with a "
             "pattern such as *_rgb.jpg."
         )
-
-
-def _natural_order(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", name.lower())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], name

@@ -10,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from viewaug.data.names import in_order, natural_key
+from viewaug.data.names import in_order
 from viewaug.data.split import read_table
 from viewaug.errors import UserError
 from viewaug.evaluation.metrics import Metrics
 from viewaug.evaluation.report.naming import Words, name_settings
+from viewaug.files import natural_key
 from viewaug.runs.config import flat, key_of, read_config
 from viewaug.runs.folder import METRICS, PREDICTIONS, RECORD, SPLIT, read_record
 from viewaug.terminal import say
