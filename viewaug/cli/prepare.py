@@ -26,9 +26,10 @@ def prepare(cfg: DictConfig, folder: Path) -> None:
 
 def _fill(cfg: DictConfig, folder: Path) -> None:
     from viewaug.cli.dataset import load_split
-    from viewaug.cli.settings import feed, virtual_view
+    from viewaug.cli.settings import backbone, feed, virtual_view
 
     if cfg.method == "x3d":
+        backbone(cfg)  # A misspelt model is refused before hours of work.
         source, split = feed(cfg, with_depth=virtual_view(cfg).needs_depth), load_split(cfg, folder)
         source.training(split.train, split.classes, cfg.seed)
         source.scoring(split.val + split.test)

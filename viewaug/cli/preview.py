@@ -17,10 +17,11 @@ def main(arguments: list[str]) -> None:
 def preview(cfg: DictConfig, folder: Path) -> None:
     """Draw a few training clips, spread over cameras and classes. Only they get depth."""
     from viewaug.cli.dataset import load_split
-    from viewaug.cli.settings import feed, virtual_view
+    from viewaug.cli.settings import backbone, feed, virtual_view
     from viewaug.data.transforms import Augmentation
     from viewaug.evaluation.preview import draw_views
 
+    backbone(cfg)  # A misspelt model is refused before depth is computed.
     view = virtual_view(cfg)
     if not view.rotates:
         raise UserError("There is no virtual view to preview. Set max_angle above 0.")

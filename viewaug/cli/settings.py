@@ -14,6 +14,7 @@ from viewaug.errors import UserError, require, require_between
 from viewaug.geometry.controls import DEPTH_CONTROLS, AffineView
 from viewaug.geometry.subject_view import SubjectView
 from viewaug.geometry.virtual_view import VirtualView
+from viewaug.models.backbone import Backbone, TimmBackbone, X3DBackbone
 from viewaug.models.split import INPUT
 
 T = TypeVar("T")
@@ -34,6 +35,11 @@ def build(kind: Callable[..., T], cfg: DictConfig, key: str, **given: Any) -> T:
 
 def cache_dir(cfg: DictConfig) -> Path:
     return Path(str(cfg.cache_dir)).expanduser()
+
+
+def backbone(cfg: DictConfig) -> Backbone:
+    kind = TimmBackbone if cfg.get("model_library") == "timm" else X3DBackbone
+    return build(kind, cfg, "model")
 
 
 def virtual_view(cfg: DictConfig) -> VirtualView:

@@ -5,9 +5,8 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from viewaug.cli.dataset import load_split
-from viewaug.cli.settings import build, feed, plain, virtual_view
+from viewaug.cli.settings import backbone, build, feed, plain, virtual_view
 from viewaug.geometry.controls import DEPTH_CONTROLS
-from viewaug.models.backbone import Backbone
 from viewaug.models.split import Placement
 from viewaug.training.dashboard import Dashboard
 from viewaug.training.fit import Plan, fit
@@ -27,7 +26,7 @@ def pretrain_x3d(cfg: DictConfig, run: Path, dashboard: Dashboard) -> None:
 def _plan(cfg: DictConfig) -> Plan:
     view = virtual_view(cfg)
     return Plan(
-        backbone=build(Backbone, cfg, "model"),
+        backbone=backbone(cfg),
         placement=Placement(view, cfg.block, cfg.robust.replace, DEPTH_CONTROLS.get(cfg.control)),
         motion=cfg.robust.motion,
         feed=feed(cfg, with_depth=view.needs_depth),

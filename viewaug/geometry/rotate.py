@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from viewaug.geometry.camera import pivot_shift, project, rays, resampled, rotate, rotation
-from viewaug.geometry.cells import cell_depth, infer_stride
+from viewaug.geometry.cells import PerAxis, cell_depth, infer_stride, per_axis
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.splat import composite, footprints
 from viewaug.kernels.splat import splat
@@ -23,8 +23,8 @@ def rotate_view(
     pitch: Tensor,
     pivot: Tensor | None = None,
     *,
-    stride: float | None = None,
-    offset: float = 0.0,
+    stride: PerAxis | None = None,
+    offset: PerAxis = 0.0,
 ) -> tuple[Tensor, Tensor]:
     """Lift features to points, turn them about a pivot, and splat them back.
 
@@ -38,7 +38,7 @@ def rotate_view(
         pitch: (B,) degrees.
         pivot: (B, 3). By default the subject, as far as the depth shows it.
         stride: By default the power of two that maps (H, W) to (h, w).
-        offset: In pixels.
+        offset: In pixels. Like `stride`, it may be a tuple for y and x.
 
     Returns:
         Features (B, C, T, h, w), zero in holes, and coverage (B, 1, T, h, w) in [0, 1].
@@ -54,7 +54,7 @@ def rotate_view(
     pivot = subject_pivot(depth, K) if pivot is None else pivot.to(K)
     position, log_depth, present = _reproject(
         cell_depth(depth, (height, width), stride, offset).to(exact),
-        resampled(K, (stride, stride), (offset, offset)),
+        resampled(K, per_axis(stride)[::-1], per_axis(offset)[::-1]),
         yaw,
         pitch,
         pivot,

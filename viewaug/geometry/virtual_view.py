@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from viewaug.errors import UserError
+from viewaug.geometry.cells import PerAxis
 from viewaug.geometry.rotate import rotate_view
 
 NO_DEPTH = "A virtual view needs depth and K in training; only eval() does without."
@@ -34,8 +35,8 @@ class VirtualView(nn.Module):
         yaw: Sequence[float] | None = None,
         pitch: Sequence[float] | None = None,
         views: int = 1,
-        stride: float | None = None,
-        offset: float = 0.0,
+        stride: PerAxis | None = None,
+        offset: PerAxis = 0.0,
     ) -> None:
         super().__init__()
         if not (isinstance(max_angle, int | float) and 0 <= max_angle <= 180):

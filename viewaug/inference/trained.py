@@ -11,7 +11,7 @@ from viewaug.data.cache.settings import CropSettings, FrameSettings
 from viewaug.data.dataset import ScoringWindows, loader
 from viewaug.data.sampling import ClipFormat
 from viewaug.data.transforms import to_video
-from viewaug.models.backbone import Backbone
+from viewaug.models.backbone import Backbone, TimmBackbone, X3DBackbone
 from viewaug.models.split import SplitNetwork
 from viewaug.terminal import progress
 
@@ -22,16 +22,18 @@ def best_device() -> torch.device:
 
 @dataclass(frozen=True)
 class TrainedNetwork:
-    backbone: str
+    backbone: Backbone
     network: SplitNetwork
     classes: list[str]
     frames: FrameSettings
     format: ClipFormat
 
     def state(self) -> dict[str, Any]:
-        """Tensors and plain values. `weights` has pytorchvideo's parameter names."""
+        """Tensors and plain values. An X3D's `weights` have pytorchvideo's parameter names."""
+        is_timm = isinstance(self.backbone, TimmBackbone)
         return {
-            "backbone": self.backbone,
+            "backbone": self.backbone.name,
+            "timm": asdict(self.backbone) if is_timm else None,
             "motion": self.network.motion,
             "classes": self.classes,
             "frames": asdict(self.frames),
@@ -41,13 +43,16 @@ class TrainedNetwork:
 
     @classmethod
     def from_state(cls, state: dict[str, Any], fast: bool = True) -> "TrainedNetwork":
-        backbone = Backbone(state["backbone"], fast=fast).build(len(state["classes"]))
-        network = SplitNetwork(backbone, motion=state["motion"])
+        """The starting weights are not read, so this needs no download."""
+        timm = state.get("timm")
+        backbone = TimmBackbone(**timm) if timm else X3DBackbone(state["backbone"], fast=fast)
+        clip_format = ClipFormat(**state["format"])
+        blocks = backbone.build(len(state["classes"]), clip_format.size, load=False)
+        network = SplitNetwork(blocks, motion=state["motion"])
         network.load_state_dict(state["weights"])
         crop = state["frames"]["crop"] and CropSettings(**state["frames"]["crop"])
         frames = FrameSettings(**state["frames"] | {"crop": crop})
-        clip_format = ClipFormat(**state["format"])
-        return cls(state["backbone"], network.eval(), state["classes"], frames, clip_format)
+        return cls(backbone, network.eval(), state["classes"], frames, clip_format)
 
     @property
     def device(self) -> torch.device:

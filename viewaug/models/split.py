@@ -1,7 +1,8 @@
 """A backbone split at a block, with the virtual view between its two parts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 from viewaug.errors import require, require_between
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.virtual_view import VirtualView
+from viewaug.models.cell_layout import CellLayout, cell_layout
+from viewaug.models.framewise import Features, FramewiseNetwork, Tokens, feature_map
 from viewaug.models.motion import EmphasiseMotion, Normalise
 
 INPUT = "input"
@@ -35,16 +38,27 @@ class Placement:
         turned = max(1, int(self.replace * batch)) if self.replace else batch
         return slice(turned if self.replace else 0, batch), slice(turned)
 
+    def on_cells(self, layout: CellLayout) -> "Placement":
+        view = copy(self.view)  # The original still draws previews, on pixels.
+        view.stride, view.offset = layout
+        return replace(self, view=view)
+
     def apply(
-        self, features: Tensor, video: Tensor, depth: Tensor | None, K: Tensor | None
-    ) -> Tensor:
+        self, features: Features, video: Tensor, depth: Tensor | None, K: Tensor | None
+    ) -> Features:
         """The real clips of `features` (B, C, T, h, w), then the virtual ones."""
-        real, turned = self.sources(len(features))
+        real, turned = self.sources(len(video))
         pivot = None
         if depth is not None and K is not None:
             depth, K = (self.spoil(depth) if self.spoil else depth)[turned], K[turned]
             pivot = subject_pivot(depth, K, video[turned])
-        return torch.cat([features[real], self.view(features[turned], depth, K, pivot)])
+        if not isinstance(features, Tokens):
+            return torch.cat([features[real], self.view(features[turned], depth, K, pivot)])
+        # Attention knows a patch's place by its embedding alone, so that must stay behind.
+        patches, extra, position = features
+        moved = self.view(patches[turned] - position, depth, K, pivot) + position
+        extras = [extra[real], *[extra[turned]] * self.view.views]
+        return Tokens(torch.cat([patches[real], moved]), torch.cat(extras), position)
 
 
 class SplitNetwork(nn.Module):
@@ -65,6 +79,9 @@ class SplitNetwork(nn.Module):
             last, block = len(self.blocks) - 2, placement.block
             known = block == INPUT or block in range(last + 1)
             require(known, "block", f"from 0 (the stem) to {last}, or {INPUT}", block)
+            turns_cells = block != INPUT and placement.view.needs_depth
+            if turns_cells and isinstance(backbone, FramewiseNetwork):
+                placement = placement.on_cells(cell_layout(backbone, int(block)))
         require_between("robust.motion", motion, 0, 1)
         self.front = EmphasiseMotion(still=1 - motion) if motion else Normalise()
         self.placement = placement if placement and placement.view.rotates else None
@@ -85,7 +102,7 @@ class SplitNetwork(nn.Module):
     ) -> Tensor:
         """As `forward`, but stopping before the head: (B, C, T, h, w)."""
 
-        def after(block: int | str, features: Tensor) -> Tensor:
+        def after(block: int | str, features: Features) -> Features:
             if self.training and self.placement and self.placement.block == block:
                 return self.placement.apply(features, video, depth, K)
             return features
@@ -93,7 +110,7 @@ class SplitNetwork(nn.Module):
         features = self.front(after(INPUT, video))
         for index, block in enumerate(self.blocks[:-1]):
             features = after(index, block(features))
-        return features
+        return feature_map(features)
 
     def classify(self, features: Tensor) -> Tensor:
         return self.blocks[-1](features)

@@ -52,7 +52,9 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
     checkpoint = run / CHECKPOINT
     # What can be refused comes before the caches, which may take hours to fill.
     torch.manual_seed(plan.seed)
-    network = SplitNetwork(plan.backbone.build(len(split.classes)), plan.placement, plan.motion)
+    size = plan.feed.format.size
+    backbone = plan.backbone.build(len(split.classes), size, load=not checkpoint.exists())
+    network = SplitNetwork(backbone, plan.placement, plan.motion)
     module = ActionModule(network, plan.optim, plan.feed.augment.colour, plan.seed)
     keeper = KeepBest(split.classes)
     trainer = make_trainer(plan.trainer, dashboard.logger, [keeper, SaveEachEpoch(checkpoint)])
@@ -81,7 +83,7 @@ def fit(plan: Plan, split: Split, run: Path, dashboard: Dashboard) -> None:
     module.to(device)
     recalibrate(network, map(module.inputs, _calibration_batches(plan, train, device)))
     trained = TrainedNetwork(
-        plan.backbone.name, network, split.classes, plan.feed.frames, plan.feed.format
+        plan.backbone, network, split.classes, plan.feed.frames, plan.feed.format
     )
     save_model(run, "x3d", trained.state())
     record_test(run, split, trained.score_clips(test, plan.batch_size, plan.workers), dashboard)

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from viewaug.data.transforms import jitter_colour, to_video
 from viewaug.models.split import SplitNetwork
-from viewaug.training.optimiser import OptimSettings, adamw
+from viewaug.training.optimiser import OptimSettings, adamw, set_rate
 
 
 class ActionModule(LightningModule):
@@ -27,8 +27,7 @@ class ActionModule(LightningModule):
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         # The rate and the random state follow from the position alone, so a resume restores both.
         rate = self.optim.rate(self.current_epoch + batch_idx / self.trainer.num_training_batches)
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = rate
+        set_rate(self.trainer.optimizers[0], rate)
         self.log("lr", rate)
         position = [self.seed, self.global_rank, self.current_epoch, batch_idx]
         torch.manual_seed(int(np.random.SeedSequence(position).generate_state(1)[0]))

@@ -1,11 +1,13 @@
 """AdamW on the paper's schedule: a linear warm-up, then exponential decay."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import torch
 from torch import nn
 
 from viewaug.errors import require_between
+from viewaug.models.framewise import Stage
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,26 @@ class OptimSettings:
 
 
 def adamw(network: nn.Module, settings: OptimSettings) -> torch.optim.AdamW:
-    """Biases and BatchNorm's scales are spared from weight decay."""
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    """Biases and BatchNorm's scales are spared from weight decay. `set_rate` drives it."""
+    stages = [module for module in network.modules() if isinstance(module, Stage)]
+    scales = {parameter: stage.lr_scale for stage in stages for parameter in stage.parameters()}
+    alike = defaultdict(list)
+    for parameter in network.parameters():
+        if parameter.requires_grad:
+            alike[scales.get(parameter, 1.0), parameter.ndim <= 1].append(parameter)
     groups = [
-        {"params": [p for p in trained if p.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+        {
+            "params": alike[scale, spared],
+            "lr": settings.lr * scale,
+            "lr_scale": scale,
+            "weight_decay": 0.0 if spared else settings.weight_decay,
+        }
+        for scale, spared in sorted(alike)
     ]
-    return torch.optim.AdamW(groups, settings.lr, fused=True)
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+    """Each group gets its share of `rate`. Those of an older checkpoint name none."""
+    for group in optimiser.param_groups:
+        group["lr"] = rate * group.get("lr_scale", 1.0)

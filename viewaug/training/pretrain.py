@@ -40,7 +40,7 @@ class PretrainingModule(ActionModule):
         video, *_ = self.inputs({"frames": batch["frames"].flatten(0, 1)})
         features = self.network.features(video)
         poses = self.pose_head(features.mean((3, 4)).mT)
-        pose_error = l1_loss(poses, batch["pose"].repeat_interleave(2, 0))
+        pose_error = l1_loss(poses, batch["pose"].flatten(2).repeat_interleave(2, 0))
 
         embeddings = normalize(self.network.classify(features))
         own = torch.arange(len(embeddings), device=self.device)
@@ -64,7 +64,8 @@ def pretrain(plan: Plan, motions: int, run: Path, dashboard: Dashboard) -> None:
     require_count("motions", motions, least=2)
     checkpoint = run / CHECKPOINT
     torch.manual_seed(plan.seed)
-    network = SplitNetwork(plan.backbone.build(EMBEDDING), motion=plan.motion)
+    backbone = plan.backbone.build(EMBEDDING, plan.feed.format.size, load=not checkpoint.exists())
+    network = SplitNetwork(backbone, motion=plan.motion)
     module = PretrainingModule(network, plan.optim, plan.feed.augment.colour, plan.seed)
     module.add_pose_head()
     trainer = make_trainer(plan.trainer, dashboard.logger, [SaveEachEpoch(checkpoint)])
