@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from viewaug import rotate_view
 from viewaug.geometry.controls import AffineView
+from viewaug.geometry.pivot import subject_pivot
 from viewaug.geometry.subject_view import SubjectView
 from viewaug.kernels.zbuffer import zbuffer, zbuffer_reference
 
@@ -56,6 +57,18 @@ def test_a_sheet_seen_edge_on_has_a_side(scene):
     video, depth = (tensor.roll(-10, -1) for tensor in scene)
     side = SubjectView().warp(video, *angles(90, 0), depth, K, PIVOT)[0, 0, 0] == 1
     assert side.any(0).sum() >= 3
+
+
+def test_someone_who_walks_up_to_the_camera_is_whole_in_every_frame():
+    distances = [5, 4, 3, 2]
+    video, depth = torch.full((1, 3, 4, 48, 64), 0.2), torch.full((1, 4, 48, 64), 9.0)
+    for frame, distance in enumerate(distances):
+        half = 24 // distance
+        body = ..., frame, slice(24 - half, 24 + half), slice(32 - half, 32 + half)
+        video[body], depth[body] = 1, distance
+    assert subject_pivot(depth, K, video)[0, 2] == pytest.approx(3.5, abs=0.3)
+    warped = SubjectView().warp(video, *angles(0, 0), depth, K, None)
+    assert torch.equal(warped == 1, video == 1)
 
 
 @pytest.mark.parametrize("value", [0, math.nan, 1e-6, 1e6])

@@ -7,12 +7,12 @@ from torch import Tensor
 
 from viewaug.geometry.camera import pivot_shift, rotate, rotation
 from viewaug.geometry.cells import known_depth
-from viewaug.geometry.pivot import subject_pivot
+from viewaug.geometry.pivot import subject_path
 from viewaug.geometry.virtual_view import NO_DEPTH, VirtualView
 from viewaug.kernels.zbuffer import zbuffer
 
 BACKGROUND = 1.2
-"""What is farther than this many times the subject's distance is left out."""
+"""What is farther than this many times the subject's greatest distance is left out."""
 THICKNESS = 0.05
 """How far a surface is filled in behind, as a share of that distance, so that it has a side."""
 PIXELS_PER_LAYER = 16
@@ -37,12 +37,14 @@ class SubjectView(VirtualView):
         if depth is None or K is None:
             raise ValueError(NO_DEPTH)
         batch, channels, frames, height, width = features.shape
-        pivot = subject_pivot(depth, K, features) if pivot is None else pivot
+        path = subject_path(depth, K, features)
+        pivot = path.mean(1) if pivot is None else pivot
         distance = pivot[:, 2:].clamp_min(1e-12)
-        depth = known_depth(depth) / distance[..., None, None]
+        depth = known_depth(depth)
+        subject = depth <= BACKGROUND * path[..., 2].amax(1).view(-1, 1, 1, 1)
         layers = max(2, math.ceil(max(height, width) / PIXELS_PER_LAYER))
         seen = zbuffer(
-            (depth * (depth <= BACKGROUND)).flatten(0, 1).float(),
+            (subject * depth / distance[..., None, None]).flatten(0, 1).float(),
             _projection(K, rotation(yaw, pitch), pivot / distance).repeat_interleave(frames, 0),
             layers,
             THICKNESS / (layers - 1),
