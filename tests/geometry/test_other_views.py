@@ -59,12 +59,12 @@ def test_a_sheet_seen_edge_on_has_a_side(scene):
     assert side.any(0).sum() >= 3
 
 
-def test_someone_who_walks_up_to_the_camera_is_whole_in_every_frame():
+def test_someone_who_walks_past_the_camera_is_whole_in_every_frame():
     distances = [5, 4, 3, 2]
     video, depth = torch.full((1, 3, 4, 48, 64), 0.2), torch.full((1, 4, 48, 64), 9.0)
     for frame, distance in enumerate(distances):
-        half = 24 // distance
-        body = ..., frame, slice(24 - half, 24 + half), slice(32 - half, 32 + half)
+        half, middle = 24 // distance, 8 + 12 * frame
+        body = ..., frame, slice(24 - half, 24 + half), slice(middle - half, middle + half)
         video[body], depth[body] = 1, distance
     assert subject_pivot(depth, K, video)[0, 2] == pytest.approx(3.5, abs=0.3)
     warped = SubjectView().warp(video, *angles(0, 0), depth, K, None)
