@@ -11,7 +11,9 @@ from viewaug.cli.launch import is_override, launch, outside_runs
 from viewaug.data.clip import Clip
 from viewaug.data.names import listed
 from viewaug.errors import UserError, require_count
+from viewaug.runs.adapted import read_adaptations
 from viewaug.runs.config import flat, key_of, read_config, write_config
+from viewaug.runs.folder import PREDICTIONS
 from viewaug.terminal import say
 
 USAGE = """usage: viewaug evaluate RUN [KEY=VALUE]...
@@ -59,7 +61,20 @@ def _evaluate(run: Path, by_protocol: bool, cfg: DictConfig, output: Path) -> No
     require_count("batch_size", cfg.batch_size)
     minding_damage(cfg, score)
     write_config(output, {"run": str(run), "data": plain(cfg.data)})
+    _mention_adapted_footage(run, output)
     say(f"The scores are in {output}")
+
+
+def _mention_adapted_footage(run: Path, output: Path) -> None:
+    from viewaug.data.split import read_table
+
+    if footage := {video for step in read_adaptations(run) for video in step["videos"]}:
+        scored = read_table(output / PREDICTIONS)["video"]
+        if met := sum(str(Path(video).resolve()) in footage for video in scored):
+            say(
+                f"Warning: the run adapted to the videos of {met:,} of these {len(scored):,} "
+                "clips, without their labels. New footage may score lower."
+            )
 
 
 def _clips(cfg: DictConfig, by_protocol: bool, output: Path) -> list[Clip]:

@@ -12,6 +12,7 @@ from viewaug.cli.inherit import resumed_run
 from viewaug.data.split import Split, clip_table, identities, read_table
 from viewaug.errors import UserError
 from viewaug.files import atomic
+from viewaug.runs.adapted import is_adapted
 from viewaug.runs.config import flat, read_config, write_config
 from viewaug.runs.folder import CHECKPOINT, MODEL, RECORD, SPLIT, RunRecord, claim, read_record
 from viewaug.terminal import say
@@ -32,6 +33,11 @@ def started_run(run: Path, config: dict[str, Any], overrides: list[str]) -> Iter
     else:
         source = resumed_run(str(resume))
 
+    if source and is_adapted(source):
+        raise UserError(
+            f"{source} was made by adapt, and has no training to continue. "
+            f"Resume the run that it came from, or train a new one with model.weights={source}"
+        )
     record = RunRecord(overrides)
     if source:
         record = replace(record, id=read_record(source).id)

@@ -1,0 +1,37 @@
+"""`viewaug adapt`: a new run that suits a new camera, from footage without labels."""
+
+import argparse
+from pathlib import Path
+
+from viewaug.runs.adapted import require_derivable
+from viewaug.terminal import say
+
+STEPS = 200
+
+
+def main(arguments: list[str]) -> None:
+    options = _parse(arguments)
+    run, output = options.run.expanduser(), options.output.expanduser()
+    require_derivable(run, output)
+
+    from viewaug.training.adapt.run import adapt_run
+
+    adapt_run(run, options.videos, output, options.steps, options.seed)
+    say(f"The new run is in {output}")
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "viewaug adapt",
+        description="Improve a run from unlabelled footage of one new camera. Give two minutes "
+        "or more, trimmed or not, in which every activity occurs.",
+    )
+    add = parser.add_argument
+    add("run", type=Path, help="the folder that `viewaug train` printed; it is never changed")
+    add(
+        "videos", nargs="+", metavar="VIDEO", help="a file, a folder of videos or frames, or a glob"
+    )
+    add("-o", "--output", type=Path, required=True, metavar="NEW_RUN", help="a new or empty folder")
+    add("--steps", type=int, default=STEPS, help=f"the most batches to train on (default: {STEPS})")
+    add("--seed", type=int, default=0, help="for the choice of windows and views (default: 0)")
+    return parser.parse_intermixed_args(arguments)

@@ -1,0 +1,82 @@
+"""A run that `viewaug adapt` made from another: a model, with no scores and no checkpoint."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from viewaug.errors import UserError
+from viewaug.files import atomic
+from viewaug.runs.folder import (
+    CONFIG,
+    FORMAT,
+    MODEL,
+    RECORD,
+    SPLIT,
+    RunRecord,
+    claim,
+    read_record,
+    save_model,
+    write_json,
+)
+
+ADAPTATION = "adaptation.json"
+_COPIED = (CONFIG, SPLIT)
+"""They say how the model learned from labels, and so which clips `evaluate` must leave out."""
+
+
+def is_adapted(run: Path) -> bool:
+    return (run / ADAPTATION).exists()
+
+
+def read_adaptations(run: Path) -> list[dict[str, Any]]:
+    """Each adaptation that the run's model has been through, oldest first."""
+    if not is_adapted(run):
+        return []
+    try:
+        stored = json.loads((run / ADAPTATION).read_bytes())["adaptations"]
+        return [step | {"videos": list(step["videos"])} for step in stored]
+    except (ValueError, TypeError, KeyError) as error:
+        raise UserError(f"{run / ADAPTATION} is damaged. Copy it again.") from error
+
+
+def require_derivable(parent: Path, output: Path) -> None:
+    """Whatever would stop `write_adapted`, found before the work."""
+    read_record(parent)
+    read_adaptations(parent)
+    if missing := [name for name in _COPIED if not (parent / name).is_file()]:
+        raise UserError(f"{parent} has no {missing[0]}. Copy the run's whole folder.")
+    if output.resolve().is_relative_to(parent.resolve()):
+        raise UserError(
+            f"{output} is the run that adapt starts from, or lies in it, and that run is never "
+            "changed. Give another folder as --output."
+        )
+    if os.path.lexists(output) and (not output.is_dir() or any(output.iterdir())):
+        raise UserError(f"{output} exists. Give a new or an empty folder as --output.")
+    nearest = next(path for path in (output, *output.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise UserError(f"{nearest} is no folder that you can write to. Give another --output.")
+
+
+def write_adapted(
+    parent: Path, output: Path, method: str, payload: dict[str, Any], adaptation: dict[str, Any]
+) -> None:
+    """Write the whole run, or nothing."""
+    require_derivable(parent, output)
+    record, existed = read_record(parent), output.exists()
+    origin = {"parent": str(parent.resolve()), "parent_id": record.id}
+    history = [*read_adaptations(parent), origin | adaptation]
+    claim(output, RunRecord(record.overrides))
+    try:
+        write_json(output / ADAPTATION, {"format": FORMAT, "adaptations": history})
+        for name in _COPIED:
+            with atomic(output / name) as draft:
+                shutil.copyfile(parent / name, draft)
+        save_model(output, method, payload)
+    except BaseException:
+        for name in (MODEL, *_COPIED, ADAPTATION, RECORD):
+            (output / name).unlink(missing_ok=True)
+        if not existed:
+            output.rmdir()
+        raise

@@ -1,0 +1,1 @@
+"""Adapting a trained network to a new camera, from footage without labels."""

@@ -1,0 +1,123 @@
+"""From any amount of footage to a bounded sample of the windows in which something moves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
+
+from viewaug.data.cache.frames import Framing, decode_frame
+from viewaug.data.cache.settings import FrameSettings
+from viewaug.data.names import bulleted
+from viewaug.data.sampling import ClipFormat, spread, windows
+from viewaug.data.transforms import Crop
+from viewaug.errors import UserError
+from viewaug.terminal import progress, progress_bar
+
+LEAST_SECONDS = 60
+MOST_WINDOWS = 600
+MOST_BYTES = 2**30
+MOST_EXAMINED = 1800
+"""The search for motion ends after this many windows, however long the footage is."""
+SPARE = 2
+"""A window holds this many times the frames that the network takes, so that its views differ."""
+
+GRID = 24
+"""Motion is sought in this many cells a side. Their means are nearly free of sensor noise."""
+STILL = 12
+"""A cell that stays within this many levels of 255 has not changed."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    windows: Tensor
+    """uint8 (N, SPARE * T, H, W, 3), at the network's size."""
+    examined: int
+    """The windows that were read, of which these had someone moving."""
+
+
+def survey(videos: Sequence[Path], frames: FrameSettings) -> list[Framing]:
+    """The whole frames of each video. Every unreadable one is named before any work starts."""
+    found, faults = [], []
+    for video in progress(videos, "Opening videos"):
+        try:
+            found.append(Framing.of(video, None, None, replace(frames, crop=None)))
+        except UserError as error:
+            faults.append(error)
+    if faults:
+        raise UserError(f"{len(faults):,} of the videos cannot be read:{bulleted(faults, 20)}")
+    return found
+
+
+def require_enough(videos: Sequence[Framing]) -> None:
+    seconds = sum(video.info.duration for video in videos)
+    if round(seconds) < LEAST_SECONDS:
+        raise UserError(
+            f"The footage lasts {seconds:.1f} s, and adapting needs at least {LEAST_SECONDS} "
+            "seconds. Give two minutes or more, with every activity in it."
+        )
+
+
+def read_footage(
+    videos: Sequence[Framing], frames: FrameSettings, clip_format: ClipFormat, seed: int
+) -> Footage:
+    """Windows are drawn at random from all the videos, until enough of them have motion."""
+    shape = (SPARE * clip_format.frames, *clip_format.size, 3)
+    spans = [
+        (index, range(window[0], window[-1] + 1))
+        for index, video in enumerate(videos)
+        for window in windows(range(video.grid.count), clip_format.window_length(video.grid.fps))
+    ]
+    room = min(len(spans), MOST_WINDOWS, MOST_BYTES // int(np.prod(shape)))
+    order = np.random.default_rng(seed).permutation(len(spans))[:MOST_EXAMINED]
+    kept, count, examined = torch.empty(room, *shape, dtype=torch.uint8), 0, 0
+    with progress_bar("Reading footage", room) as bar:
+        while count < room and examined < len(order):
+            # No more than could fit, and in the files' order, which spares seeks.
+            drawn = [spans[i] for i in np.sort(order[examined : examined + room - count])]
+            bar.total = examined = examined + len(drawn)
+            for index, own in groupby(drawn, itemgetter(0)):
+                for window in _read(videos[index], [span for _, span in own], frames, shape[0]):
+                    bar.update()
+                    if window is not None:
+                        kept[count] = Crop.whole(window.shape[1:3], clip_format.size).video(window)
+                        count += 1
+    return Footage(kept[:count], examined)
+
+
+def moves(window: np.ndarray) -> bool:
+    """Whether part of uint8 (T, H, W, 3) changes, by more than the light on all of it does."""
+    cells = adaptive_avg_pool2d(torch.from_numpy(window).movedim(3, 1).float(), GRID).flatten(2)
+    usual = cells.median(0).values
+    gain = (cells + 1).div(usual + 1).median(2, keepdim=True).values
+    change = cells - gain * usual
+    return bool((change.amax(0) - change.amin(0)).max() > STILL)
+
+
+def _read(
+    video: Framing, spans: list[range], frames: FrameSettings, length: int
+) -> Iterator[np.ndarray | None]:
+    """For each span, `length` frames as the run would see them, or None if nobody moves."""
+    numbers = np.concatenate([spread(span.start, len(span), length) for span in spans])
+    pictures = map(decode_frame, video.encoded(numbers.tolist(), threaded=True))
+    for span in spans:
+        window = np.stack(list(islice(pictures, length)))
+        if not moves(window):
+            yield None
+        else:
+            yield _person(video, span, frames, length) if frames.crop else window
+
+
+def _person(video: Framing, span: range, frames: FrameSettings, length: int) -> np.ndarray | None:
+    """The detector is slow, so it sees only the windows that were drawn and have motion."""
+    fps = video.grid.fps
+    framing = Framing.of(video.path, span.start / fps, span.stop / fps, frames)
+    if framing.windows is None:
+        return None
+    encoded = framing.encoded(spread(0, framing.grid.count, length).tolist())
+    return np.stack([decode_frame(frame) for frame in encoded])
