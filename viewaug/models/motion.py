@@ -3,11 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from viewaug.kernels.motion import paint_motion
+
 MEAN, STD = 0.45, 0.225
 """The colour statistics that X3D's Kinetics weights expect."""
-
-KNEE = 0.1
-"""Changes saturate past this, so dark and bright clothes move alike."""
 
 
 class Normalise(nn.Module):
@@ -35,9 +34,5 @@ class EmphasiseMotion(nn.Module):
         self.register_buffer("tints", 4 * nn.functional.normalize(axes), persistent=False)
 
     def forward(self, video: Tensor) -> Tensor:
-        pixels = video.movedim(1, -1)
-        steps = pixels[:, 1:] - pixels[:, :-1]
-        changes = [pixels - pixels.mean(1, keepdim=True), torch.cat([steps[:, :1], steps], 1)]
-        motion = torch.stack([change.abs().mean(-1) for change in changes], -1)
-        painted = motion / (motion + KNEE) @ self.tints + (pixels - MEAN) * (self.still / STD)
-        return painted.movedim(-1, 1)
+        gain = self.still / STD
+        return paint_motion(video.movedim(1, -1), self.tints, gain, -MEAN * gain).movedim(-1, 1)

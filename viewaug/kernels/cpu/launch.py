@@ -8,6 +8,7 @@ competes with torch's for the cores, and a forked worker runs kernels as safely 
 import ctypes
 import functools
 import hashlib
+import operator
 import struct
 import threading
 from collections.abc import Callable
@@ -19,7 +20,7 @@ import numba
 import torch
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +152,17 @@ def _arguments_of(_context: Any, packed: Any, worker: Any) -> Any:
         return builder.load(builder.bitcast(result, kind.as_pointer()))
 
     return packed.dtype[2](packed, worker), generate
+
+
+@type_callable(operator.add)
+def _offset_type(_context: Any) -> Any:
+    return lambda left, right: left if isinstance(left, types.CPointer) else None
+
+
+@lower_builtin(operator.add, types.CPointer, types.Integer)
+def _offset(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
+    """`pointer + count`, as in C."""
+    return builder.gep(operands[0], [operands[1]])
 
 
 def _source_digest() -> str:

@@ -176,22 +176,8 @@ def _define_arithmetic(symbol: Callable[..., Any], opcode: str) -> None:
         lower_builtin(symbol, *pair)(generate)
 
 
-def _define_pointer_offset(symbol: Callable[..., Any]) -> None:
-    """`pointer + count`, as in C."""
-
-    def result(left: types.Type, right: types.Type) -> types.Type | None:
-        return left if isinstance(left, types.CPointer) else None
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> ir.Value:
-        return builder.gep(operands[0], [operands[1]])
-
-    type_callable(symbol)(lambda context: result)
-    lower_builtin(symbol, types.CPointer, types.Integer)(generate)
-
-
 _define_arithmetic(operator.add, "fadd")
 _define_arithmetic(operator.iadd, "fadd")
 _define_arithmetic(operator.sub, "fsub")
 _define_arithmetic(operator.mul, "fmul")
 _define_arithmetic(operator.truediv, "fdiv")
-_define_pointer_offset(operator.add)
