@@ -62,12 +62,13 @@ augment:
   crop: 0.8
   colour: 0.3
 
-optim: # AdamW; the model sets lr
+optim: # the model sets lr
   start_lr: 1.0e-6
   warmup_epochs: 3
   decay: 0.94
   weight_decay: 0.05
   label_smoothing: 0.0
+  muon: false # true gives the weight matrices to Muon, and leaves the rest to AdamW
 
 hydra:
   output_subdir: null # Hydra would write before the folder is known to be free; see config.yaml

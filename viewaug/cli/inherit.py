@@ -9,7 +9,7 @@ from viewaug.runs.folder import read_record
 from viewaug.terminal import say
 
 # A `_target_` names code to run, and an interpolation can read the environment.
-_ACTIVE = re.compile(r"_target_|\$\{")
+ACTIVE = re.compile(r"_target_|\$\{")
 # Where a run wrote and logged is its owner's business.
 _LOCAL = {"hydra", "resume", "cache_dir", "logger"}
 
@@ -32,7 +32,7 @@ def inherited(run: Path, arguments: list[str]) -> list[str]:
     for override in map(str, read_record(run).overrides):
         if group_of(override) in _LOCAL or typed & {key_of(override), group_of(override)}:
             continue
-        if _ACTIVE.search(override) or "hydra" in key_of(override) or not is_override(override):
+        if ACTIVE.search(override) or "hydra" in key_of(override) or not is_override(override):
             say(f"Ignoring this setting of the run, which could run code: {override}")
         else:
             kept.append(override)

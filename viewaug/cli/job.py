@@ -17,8 +17,7 @@ from pytorch_lightning.utilities import rank_zero_only
 from pytorch_lightning.utilities.exceptions import MisconfigurationException, SIGTERMException
 
 from viewaug.cli.dataset import minding_damage
-from viewaug.cli.inherit import resumed_run
-from viewaug.cli.resume import started_run
+from viewaug.cli.resume import continued_run, keep_old_defaults, started_run
 from viewaug.cli.settings import build, plain
 from viewaug.errors import UserError, require
 from viewaug.runs.folder import CHECKPOINT
@@ -35,6 +34,7 @@ METHODS = {
 
 
 def run_job(cfg: DictConfig, run: Path) -> None:
+    keep_old_defaults(cfg, run, _command_line(cfg))
     require(cfg.method in METHODS, "method", f"one of {', '.join(METHODS)}", cfg.method)
     if rank_zero_only.rank > 0:  # type: ignore[attr-defined]
         _assist(cfg, run)
@@ -72,10 +72,10 @@ def _command_line(cfg: DictConfig) -> list[str]:
 def _assist(cfg: DictConfig, run: Path) -> None:
     """Train as one of the further processes of torchrun or Slurm, which keep nothing."""
     require(cfg.method in ("x3d", "pretrain"), "method", "x3d on several processes", cfg.method)
-    source = run if isinstance(cfg.resume, bool | None) else resumed_run(str(cfg.resume))
+    source = continued_run(run, cfg.resume)
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        if cfg.resume and (source / CHECKPOINT).exists():
+        if source and (source / CHECKPOINT).exists():
             (scratch / CHECKPOINT).symlink_to(source / CHECKPOINT)
         with open_dashboard(DashboardSettings(mode="disabled"), scratch, "none", {}) as dashboard:
             _train(cfg, scratch, dashboard)

@@ -8,31 +8,49 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewaug.cli.inherit import resumed_run
+from omegaconf import DictConfig, OmegaConf
+
+from viewaug.cli.inherit import ACTIVE, resumed_run
+from viewaug.cli.settings import plain
 from viewaug.data.split import Split, clip_table, identities, read_table
 from viewaug.errors import UserError
 from viewaug.files import atomic
 from viewaug.runs.adapted import is_adapted
-from viewaug.runs.config import flat, read_config, write_config
+from viewaug.runs.config import flat, key_of, read_config, write_config
 from viewaug.runs.folder import CHECKPOINT, MODEL, RECORD, SPLIT, RunRecord, claim, read_record
 from viewaug.terminal import say
 
 # These say where and for how long a run trains, not what it learns.
 MAY_CHANGE = ("trainer.", "logger.", "resume", "cache_dir", "workers", "data.root", "model.fast")
+_BEFORE_THEY_EXISTED = {"optim.muon": False}
+_LOCAL = (*MAY_CHANGE, "logger", "hydra")
+
+
+def continued_run(run: Path, resume: object) -> Path | None:
+    """`resume=true` continues whatever `run` holds. `resume=PATH` continues a copy of that run."""
+    if isinstance(resume, bool | None):
+        return run if resume and (run / RECORD).exists() else None
+    return resumed_run(str(resume))
+
+
+def keep_old_defaults(cfg: DictConfig, run: Path, overrides: list[str]) -> None:
+    """Under the same command line, a run goes on as it began, whatever the defaults are now."""
+
+    def learning(command_line: list[str]) -> set[str]:
+        return {word for word in map(str, command_line) if not key_of(word).startswith(_LOCAL)}
+
+    source = continued_run(run, cfg.resume)
+    if source and learning(read_record(source).overrides) == learning(overrides):
+        for key, (then, _) in _changes(source, plain(cfg)).items():
+            if not ACTIVE.search(f"{key}={then}"):
+                OmegaConf.update(cfg, key, then, merge=False)
+                say(f"Keeping {key}={then}, as when the run began.")
 
 
 @contextmanager
 def started_run(run: Path, config: dict[str, Any], overrides: list[str]) -> Iterator[RunRecord]:
-    """Claim `run`, and give it its config and any checkpoint to continue from.
-
-    `resume=true` continues whatever `run` holds. `resume=PATH` continues a copy of that run.
-    """
-    resume = config["resume"]
-    if isinstance(resume, bool | None):
-        source = run if resume and (run / RECORD).exists() else None
-    else:
-        source = resumed_run(str(resume))
-
+    """Claim `run`, and give it its config and any checkpoint to continue from."""
+    source = continued_run(run, config["resume"])
     if source and is_adapted(source):
         raise UserError(
             f"{source} was made by adapt, and has no training to continue. "
@@ -79,14 +97,22 @@ def _has_learned(run: Path) -> bool:
     return (run / CHECKPOINT).exists() or (run / MODEL).exists()
 
 
-def _require_same_settings(source: Path, config: dict[str, Any]) -> None:
+def _changes(source: Path, config: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """The old and new value of each setting that differs from what `source` has learned with."""
     if not _has_learned(source):
-        return
-    then, now = flat(read_config(source)), flat(config)
-    changes = [
-        f"\n  {key} was {then[key]!r} and is now {now[key]!r}"
+        return {}
+    then, now = _BEFORE_THEY_EXISTED | flat(read_config(source)), flat(config)
+    return {
+        key: (then[key], now[key])
         for key in then
         if key in now and then[key] != now[key] and not key.startswith(MAY_CHANGE)
+    }
+
+
+def _require_same_settings(source: Path, config: dict[str, Any]) -> None:
+    changes = [
+        f"\n  {key} was {then!r} and is now {now!r}"
+        for key, (then, now) in _changes(source, config).items()
     ]
     if changes:
         raise UserError(

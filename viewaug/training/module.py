@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from viewaug.data.transforms import jitter_colour, to_video
 from viewaug.models.split import SplitNetwork
-from viewaug.training.optimiser import OptimSettings, adamw, set_rate
+from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 
 
 class ActionModule(LightningModule):
@@ -22,7 +22,7 @@ class ActionModule(LightningModule):
         self.seed = seed
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return adamw(self, self.optim)
+        return make_optimiser(self, self.optim)
 
     def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
         # The rate and the random state follow from the position alone, so a resume restores both.

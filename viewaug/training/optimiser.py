@@ -1,4 +1,4 @@
-"""AdamW on the paper's schedule: a linear warm-up, then exponential decay."""
+"""AdamW or Muon on the paper's schedule: a linear warm-up, then exponential decay."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from torch import nn
 
 from viewaug.errors import require_between
 from viewaug.models.framewise import Stage
+from viewaug.training.muon import Muon
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class OptimSettings:
     """The rate is multiplied by this over each later epoch."""
     weight_decay: float = 0.05
     label_smoothing: float = 0.0
+    muon: bool = False
+    """Whether weight matrices take Muon's steps, and not AdamW's."""
 
     def __post_init__(self) -> None:
         require_between("optim.lr", self.lr, 1e-12, 10)
@@ -37,8 +40,8 @@ class OptimSettings:
         return self.lr * self.decay ** (epochs - self.warmup_epochs)
 
 
-def adamw(network: nn.Module, settings: OptimSettings) -> torch.optim.AdamW:
-    """Biases and BatchNorm's scales are spared from weight decay. `set_rate` drives it."""
+def make_optimiser(network: nn.Module, settings: OptimSettings) -> torch.optim.Optimizer:
+    """Biases and BatchNorm's scales are spared from weight decay and Muon. `set_rate` drives it."""
     stages = [module for module in network.modules() if isinstance(module, Stage)]
     scales = {parameter: stage.lr_scale for stage in stages for parameter in stage.parameters()}
     alike = defaultdict(list)
@@ -51,10 +54,11 @@ def adamw(network: nn.Module, settings: OptimSettings) -> torch.optim.AdamW:
             "lr": settings.lr * scale,
             "lr_scale": scale,
             "weight_decay": 0.0 if spared else settings.weight_decay,
+            "orthogonal": not spared,
         }
         for scale, spared in sorted(alike)
     ]
-    return torch.optim.AdamW(groups, fused=True)
+    return Muon(groups) if settings.muon else torch.optim.AdamW(groups, fused=True)
 
 
 def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:

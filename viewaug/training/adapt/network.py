@@ -20,7 +20,7 @@ from viewaug.terminal import progress
 from viewaug.training.adapt.guesses import balancing_bias, coverage, draw_weights, pseudo_labels
 from viewaug.training.adapt.views import Views
 from viewaug.training.batchnorm import recalibrate
-from viewaug.training.optimiser import OptimSettings, adamw, set_rate
+from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 
 LEAST_WINDOWS = 12
 BALANCING_COVERAGE = (0.4, 0.65)
@@ -121,7 +121,7 @@ def _self_train(
     """Random views of a window must agree with its label. The classifier stays as it is."""
     network.blocks[-1].get_submodule("proj").requires_grad_(False)
     rate, rng = RATE_SHARE * settings.lr, np.random.default_rng(settings.seed)
-    optimiser = adamw(network, OptimSettings(rate, weight_decay=0))
+    optimiser = make_optimiser(network, OptimSettings(rate, weight_decay=0))
     steps = min(settings.steps, MOST_EPOCHS * len(labels) // views.batch_size)
     network.train()
     for step in progress(range(1, steps + 1), "Self-training"):
