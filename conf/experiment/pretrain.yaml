@@ -11,7 +11,10 @@ robust:
 model:
   dropout: 0
 optim:
+  muon: true
+  lr: 1.0e-2
+  weight_decay: 0.05
   warmup_epochs: 1
-  decay: 0.92
+  decay: 0.963
 trainer:
-  max_epochs: 32
+  max_epochs: 85

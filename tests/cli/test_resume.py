@@ -4,13 +4,16 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from unittest.mock import patch
 
 import pytest
+import yaml
 
 from tests.commands import ROOT, assert_same_weights, metrics, refusal, small, train
 from tests.data import fakes
 from viewaug.cli.main import main
+from viewaug.runs.folder import CONFIG, RECORD, load_tensors, save_tensors
 from viewaug.training.callbacks import RunProgress
 
 VALIDATED = "protocol.val_subjects=[2]"
@@ -59,6 +62,22 @@ def test_other_settings_are_refused_by_name(run, tmp_path, capsys):
     assert "seed was 0 and is now 5" in message
 
 
+def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path, capsys):
+    half = train(tmp_path / "half", "optim.decay=0.5", "optim.warmup_epochs=0")
+    record = json.loads((half / "run.json").read_text())
+    record["overrides"] = small()  # As if those two had been the defaults.
+    (half / "run.json").write_text(json.dumps(record))
+    train(half, "resume=true", "trainer.max_epochs=2")
+    assert "Keeping optim.decay=0.5" in capsys.readouterr().err
+    settings = "optim.decay=0.5", "optim.warmup_epochs=0", "trainer.max_epochs=2"
+    assert_same_weights(half, train(tmp_path / "whole", *settings))
+
+    config = half / "config.yaml"
+    config.write_text(config.read_text().replace("decay: 0.5", "decay: ${oc.env:HOME}"))
+    message = refusal(capsys, "train", *small("resume=true"), f"hydra.run.dir={half}")
+    assert "optim.decay was '${oc.env:HOME}'" in message
+
+
 def test_a_cut_checkpoint_is_named(tmp_path, capsys):
     run = train(tmp_path / "run")
     (run / "last.ckpt").write_bytes((run / "last.ckpt").read_bytes()[:5000])
@@ -102,3 +121,23 @@ def test_a_stopped_run_fails_by_its_signal_and_says_how_to_continue(stop, tmp_pa
     finally:
         signal.signal(signal.SIGINT, handler)  # Lightning leaves it ignored.
     assert message.endswith(f"viewaug train resume={tmp_path}\n{128 + stop}")
+
+
+def test_a_pretraining_run_of_release_0_1_0_continues_with_adamw(tmp_path):
+    run = train(tmp_path / "run", "+experiment=pretrain", "motions=8", "optim.muon=false")
+    config, record = (yaml.safe_load((run / name).read_text()) for name in (CONFIG, RECORD))
+    del config["optim"]["muon"], record["overrides"][-1]
+    (run / CONFIG).write_text(yaml.safe_dump(config))
+    (run / RECORD).write_text(json.dumps(record))
+    stored = load_tensors(run / "last.ckpt")
+    state, (optimiser,) = stored["state_dict"], stored["optimizer_states"]
+    stored["state_dict"] = {key: state[key] for key in state if "landmark" not in key}
+    for group in optimiser["param_groups"]:
+        del optimiser["state"][group["params"].pop()], optimiser["state"][group["params"].pop()]
+        del group["orthogonal"], group["lr_scale"]
+    save_tensors(run / "last.ckpt", stored)
+
+    train(run, "+experiment=pretrain", "motions=8", "trainer.max_epochs=2", "resume=true")
+    (optimiser,) = load_tensors(run / "last.ckpt")["optimizer_states"]
+    steps = Counter(int(state["step"]) for state in optimiser["state"].values())
+    assert steps.keys() == {1, 2} and steps[1] == 4

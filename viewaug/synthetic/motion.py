@@ -28,6 +28,11 @@ class Joint(IntEnum):
 
 
 FEET = [Joint.LEFT_ANKLE, Joint.LEFT_TOE, Joint.RIGHT_ANKLE, Joint.RIGHT_TOE]
+MIRRORED = [
+    Joint[{"LEFT": "RIGHT", "RIGHT": "LEFT"}.get(side, side) + joiner + part]
+    for side, joiner, part in (joint.name.partition("_") for joint in Joint)
+]
+"""Each joint's twin on the other side."""
 X, Y, Z = range(3)
 
 

@@ -105,10 +105,14 @@ def paint_limbs(
     depth: np.ndarray,
     owner: np.ndarray,
     cloth: np.ndarray,
+    weave: tuple[float, float],
     light: Vector,
     image: np.ndarray,
 ) -> None:
-    """Colour the pixels that limbs own. `cloth` is (N, 2, 3): the colours of their stripes."""
+    """Colour the pixels that limbs own.
+
+    `cloth` is (N, 2, 3): the two colours of their checks, which are `weave` metres long and wide.
+    """
     fx, fy, cx, cy = lens
     for row in range(depth.shape[0]):
         for column in range(depth.shape[1]):
@@ -121,9 +125,9 @@ def paint_limbs(
             offset = _dot(point, axis)
             normal = _along(point, axis, -min(max(offset, 0.0), length))
             shade = 0.72 + 0.28 * _dot(normal, light) / math.sqrt(_dot(normal, normal))
-            stripe = math.floor(offset / 0.09) & 1
+            check = (math.floor(offset / weave[0]) + math.floor(normal[0] / weave[1] + 0.5)) & 1
             for channel in range(3):
-                image[row, column, channel] = shade * cloth[limb, stripe, channel]
+                image[row, column, channel] = shade * cloth[limb, check, channel]
 
 
 @kernel

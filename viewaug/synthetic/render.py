@@ -12,6 +12,7 @@ from viewaug.synthetic.raycast import FAR, lens_of, paint_limbs, trace_boxes, tr
 from viewaug.synthetic.scene import Room, Scene
 
 HAIR_RADIUS = 0.092
+STRIPES = 0.09, np.inf
 
 
 class Renderer:
@@ -26,7 +27,7 @@ class Renderer:
 
     def render(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(T, J, 3) -> RGB uint8 (T, H, W, 3), and z-depth in metres, float32 (T, H, W)."""
-        ends = self._camera.see(np.concatenate([limb_axes(joints), _hair(joints)], axis=1))
+        ends = self._camera.see(np.concatenate([limb_axes(joints), hair(joints)], axis=1))
         images, depths = self._centres.draw(ends)
         corners, _ = self._corners.draw(ends)
         for image, corner in zip(images, corners, strict=True):
@@ -58,11 +59,11 @@ class _Samples:
         owners = np.full(depths.shape, -1, np.int8)
         for ends, image, depth, owner in zip(poses, images, depths, owners, strict=True):
             trace_limbs(ends, self.radii, self.lens, depth, owner)
-            paint_limbs(ends, self.lens, depth, owner, self.cloth, self.light, image)
+            paint_limbs(ends, self.lens, depth, owner, self.cloth, STRIPES, self.light, image)
         return images, depths
 
 
-def _hair(joints: np.ndarray) -> np.ndarray:
+def hair(joints: np.ndarray) -> np.ndarray:
     """(T, 1, 2, 3): a cap on the top and back of the head, which shows the way it faces."""
     up = unit(joints[:, Joint.HEAD] - joints[:, Joint.NECK])
     back = joints[:, Joint.HEAD] - 0.018 * np.cross(leftward(joints), up)

@@ -56,6 +56,19 @@ def _colour(
     return 255 * np.array(colorsys.hsv_to_rgb(*hsv))
 
 
+def dress(
+    skin: np.ndarray, shirt: np.ndarray, trousers: np.ndarray, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """What covers the trunk, the arms and the legs. Sleeves and trousers may be short."""
+    return {
+        "torso": shirt,
+        "upper_arm": shirt,
+        "forearm": shirt if rng.random() < 0.65 else skin,
+        "thigh": trousers,
+        "shin": trousers if rng.random() < 0.8 else skin,
+    }
+
+
 def _outfit(rng: np.random.Generator) -> np.ndarray:
     def fabric(colour: np.ndarray, contrast: float = 0) -> np.ndarray:
         return np.array([colour, colour * (1 - rng.uniform(0, contrast))])
@@ -63,13 +76,7 @@ def _outfit(rng: np.random.Generator) -> np.ndarray:
     skin = fabric(np.array([88, 56, 40]) + rng.random() * np.array([150, 128, 110]))
     shirt = fabric(_colour(rng, (0.45, 1), (0.25, 0.95)), contrast=0.45)
     trousers = fabric(_colour(rng, (0.1, 0.9), (0.12, 0.55)), contrast=0.25)
-    parts = {
-        "torso": shirt,
-        "upper_arm": shirt,
-        "forearm": shirt if rng.random() < 0.65 else skin,
-        "thigh": trousers,
-        "shin": trousers if rng.random() < 0.8 else skin,
-        "foot": fabric(_colour(rng, (0, 0.6), (0.05, 0.5))),
-    }
+    parts = dress(skin, shirt, trousers, rng)
+    parts["foot"] = fabric(_colour(rng, (0, 0.6), (0.05, 0.5)))
     hair = fabric(np.array([130, 95, 55]) * rng.uniform(0.1, 1))
     return np.array([*(parts.get(limb.part, skin) for limb in LIMBS), hair])
