@@ -16,7 +16,7 @@ from viewaug.models.motion import Normalise
 from viewaug.models.split import Placement, SplitNetwork
 from viewaug.runs.folder import save_model
 from viewaug.training.batchnorm import recalibrate
-from viewaug.training.optimiser import OptimSettings, adamw, set_rate
+from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 
 RESNET, VIT = "test_resnet", "test_vit"
 DINO, SWIN = "vit_small_patch14_reg4_dinov2", "swin_tiny_patch4_window7_224"
@@ -159,7 +159,7 @@ def test_frozen_blocks_store_nothing_and_never_change(saved):
     network = SplitNetwork(TimmBackbone(RESNET, saved(RESNET)[1], freeze=2).build(3, SIZE))
     before, video = copy.deepcopy(network.state_dict()), torch.rand(2, 3, 2, *SIZE)
     assert nn.Sequential(*network.train().blocks[:3])(Normalise()(video)).grad_fn is None
-    optimiser = adamw(network, OptimSettings(1e-2))
+    optimiser = make_optimiser(network, OptimSettings(1e-2))
     network(video).square().sum().backward()
     optimiser.step()
     recalibrate(network, [(video,)])
@@ -172,7 +172,7 @@ def test_frozen_blocks_store_nothing_and_never_change(saved):
 def test_only_learned_weights_are_frozen_or_slowed(saved, pretrained, rates):
     file = saved(RESNET)[1] if pretrained else None
     network = TimmBackbone(RESNET, file, freeze=1, lr_scale=0.1).build(3, SIZE)
-    optimiser = adamw(network, OptimSettings(1e-2))
+    optimiser = make_optimiser(network, OptimSettings(1e-2))
     set_rate(optimiser, 1)
     assert {group["lr"] for group in optimiser.param_groups} == rates
     assert all(parameter.requires_grad for parameter in network.parameters()) != pretrained
@@ -185,7 +185,7 @@ def test_the_head_tells_rising_from_falling(saved):
         for frame in range(4):
             rising[clip, :, frame, 24 - 8 * frame : 32 - 8 * frame, 6 * clip : 6 * clip + 8] = 1
     video, labels = torch.cat([rising, rising.flip(2)]), torch.arange(8) // 4
-    optimiser = adamw(network, OptimSettings(1e-2))
+    optimiser = make_optimiser(network, OptimSettings(1e-2))
     for _ in range(15):
         optimiser.zero_grad()
         (loss := cross_entropy(network(video), labels)).backward()

@@ -28,9 +28,10 @@ SPARE = 2
 """A window holds this many times the frames that the network takes, so that its views differ."""
 
 GRID = 24
-"""Motion is sought in this many cells a side. Their means are nearly free of sensor noise."""
-STILL = 12
-"""A cell that stays within this many levels of 255 has not changed."""
+"""Motion is sought in this many cells a side. Their means have less noise than pixels."""
+OF_CONTRAST, OF_NOISE = 0.06, 2.5
+LEVELS = (3, 40)
+"""A cell has moved if it changes by these multiples of both, held within these levels of 255."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def moves(window: np.ndarray) -> bool:
     usual = cells.median(0).values
     gain = (cells + 1).div(usual + 1).median(2, keepdim=True).values
     change = cells - gain * usual
-    return bool((change.amax(0) - change.amin(0)).max() > STILL)
+    swing = change.amax(0) - change.amin(0)
+    least = max(OF_CONTRAST * (usual.max() - usual.min()), OF_NOISE * swing.median())
+    return bool(swing.max() > least.clamp(*LEVELS))
 
 
 def _read(
