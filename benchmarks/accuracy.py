@@ -4,15 +4,17 @@ Finished runs are skipped and stopped ones resume, so the command can simply be 
 """
 
 import argparse
+import multiprocessing
 import os
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
 from itertools import product
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from viewaug.cli.main import main as viewaug
 from viewaug.evaluation.camera_table import print_table
 from viewaug.evaluation.report.results import Setting, read_settings
 from viewaug.evaluation.report.tables import summary
@@ -41,6 +43,7 @@ def main() -> None:
     add("--folds", choices=["development", "final"], default="development")
     add("--track", choices=TRACKS, help="by default both")
     add("--seeds", type=int, default=2, help="how many")
+    add("--jobs", type=int, help="runs side by side; by default one for each core")
     add("--output", type=Path, default=Path("outputs/accuracy"))
     options = parser.parse_intermixed_args()
     output, tracks = options.output / options.folds, [options.track] if options.track else TRACKS
@@ -49,34 +52,38 @@ def main() -> None:
     for seed, track, variant in product(range(options.seeds), tracks, options.variants):
         (experiment, root), (cameras, train, test) = TRACKS[track], FOLDS[options.folds, track]
         for camera in cameras:
-            jobs[output / track / f"{_name(variant)}-camera_{camera}-seed_{seed}"] = [
+            jobs[output / track / f"{folder_name(variant)}-camera_{camera}-seed_{seed}"] = [
                 *(f"+experiment={experiment}", f"data.root='{(options.data / root).resolve()}'"),
                 *(f"protocol.train_views=[{camera}]", "protocol.disjoint_subjects=true"),
                 *(f"protocol.train_subjects=[{train}]", f"protocol.test_subjects=[{test}]"),
                 *(f"seed={seed}", *variant.split()),
             ]
     waiting = [run for run in jobs if not (run / METRICS).exists()]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(progress(pool.map(lambda run: _train(run, jobs[run]), waiting), "Runs", len(waiting)))
+    # On one thread each, runs side by side lose nothing, and results ignore the count of cores.
+    os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        list(progress(pool.map(_train, waiting, map(jobs.get, waiting)), "Runs", len(waiting)))
 
     for track in tracks:
         print_table(summary(read_settings([output / track]), METRIC), f"{track}: {METRIC} (%)")
-    if runs := [run for recipe in RECIPES for run in output.glob(f"rendered/{_name(recipe)}-cam*")]:
+    if runs := [
+        run for recipe in RECIPES for run in output.glob(f"rendered/{folder_name(recipe)}-cam*/")
+    ]:
         _plot(read_settings(runs), output / "angles.png")
 
 
-def _name(variant: str) -> str:
+def folder_name(variant: str) -> str:
     return "-".join(variant.replace("/", "_").replace("=", "_").split())
 
 
 def _train(run: Path, overrides: list[str]) -> None:
-    """On one thread: runs side by side then lose nothing, and results ignore the count of cores."""
-    command = [sys.executable, "-m", "viewaug", "train", *overrides, "resume=true", "logger=none"]
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-    command.append(f"hydra.run.dir='{run}'")
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{run} failed:\n{done.stderr}")
+    run.parent.mkdir(parents=True, exist_ok=True)
+    log = Path(f"{run}.log")
+    with log.open("w") as file, redirect_stdout(file), redirect_stderr(file):
+        try:
+            viewaug(["train", *overrides, "resume=true", "logger=none", f"hydra.run.dir='{run}'"])
+        except SystemExit:
+            sys.exit(f"{run} failed. See {log}")
 
 
 def _plot(settings: list[Setting], path: Path) -> None:

@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from benchmarks.accuracy import FOLDS, METRIC, TRACKS, _name
+from benchmarks.accuracy import FOLDS, METRIC, TRACKS, folder_name
 from viewaug.cli.adapt import STEPS
 from viewaug.data.clip import Clip
 from viewaug.data.dataset import ScoringWindows
@@ -52,7 +52,7 @@ def main() -> None:
     for track in [options.track] if options.track else TRACKS:
         trained_on, train, test = FOLDS[options.folds, track]
         free = UNMET_SUBJECTS.get((options.folds, track), train)
-        name = _name(options.variant)
+        name = folder_name(options.variant)
         runs = [
             output / track / f"{name}-camera_{camera}-seed_{seed}"
             for camera, seed in product(trained_on, range(options.seeds))

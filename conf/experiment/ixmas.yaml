@@ -13,7 +13,8 @@ depth:
   size: 256
   keyframes: 2
 optim:
-  warmup_epochs: 10
-  decay: 0.982
+  warmup_epochs: 5
+  decay: 0.9653
+  weight_decay: 1 # an epoch has few steps
 trainer:
-  max_epochs: 200
+  max_epochs: 100

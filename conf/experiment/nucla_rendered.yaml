@@ -7,6 +7,7 @@ defaults:
 protocol:
   disjoint_subjects: true
 optim:
-  decay: 0.94
+  warmup_epochs: 1.5
+  decay: 0.889
 trainer:
-  max_epochs: 60
+  max_epochs: 30

@@ -13,4 +13,6 @@ clip:
 frames:
   short_side: 80
 optim:
-  lr: 5.0e-3
+  muon: true
+  lr: 1.5e-2
+  weight_decay: 0.4

@@ -27,7 +27,8 @@ class OptimSettings:
     def __post_init__(self) -> None:
         require_between("optim.lr", self.lr, 1e-12, 10)
         require_between("optim.warmup_epochs", self.warmup_epochs, 0, 1e6)
-        for key in ("start_lr", "decay", "weight_decay", "label_smoothing"):
+        require_between("optim.weight_decay", self.weight_decay, 0, 1 / self.lr)
+        for key in ("start_lr", "decay", "label_smoothing"):
             require_between(f"optim.{key}", getattr(self, key), 0, 1)
 
     def rate(self, epochs: float) -> float:
