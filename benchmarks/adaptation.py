@@ -42,7 +42,9 @@ UNMET_SUBJECTS = {("final", "rendered"): "1,2,3"}
 """Elsewhere only the training subjects are free to adapt on."""
 EVERYTHING, EMPTY = "all activities", "empty room"
 ACTIVITIES = {"half of the activities": 5, "two activities": 2, "one activity": 1}
-CASES = [EVERYTHING, "two minutes, untrimmed", *ACTIVITIES, EMPTY]
+RECORDINGS = {"the same, joined into one video": 600, "two minutes, joined": 120, EMPTY: 120}
+"""Their greatest lengths, in seconds."""
+CASES = [EVERYTHING, *RECORDINGS, *ACTIVITIES]
 FPS = 12
 
 
@@ -134,7 +136,7 @@ class Camera:
             return self.windows([clip.video for clip in clips if clip.label in shown])
         videos = [clips[index].video for index in rng.permutation(len(clips))]
         recording = folder / "recording.mp4"
-        write_video(recording, _record(videos, case == EMPTY, rng), FPS)
+        write_video(recording, _record(videos, RECORDINGS[case] * FPS, case == EMPTY, rng), FPS)
         windows = self.windows([recording])
         recording.unlink()
         return windows
@@ -154,17 +156,19 @@ class Camera:
         )
 
 
-def _record(videos: list[Path], empty: bool, rng: np.random.Generator) -> list[np.ndarray]:
-    """Two minutes: the clips end to end, or else their median picture under noise and flicker."""
+def _record(
+    videos: list[Path], most: int, empty: bool, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The clips end to end, or else their median picture under noise and flicker."""
     frames: list[np.ndarray] = []
     for video in videos:
         frames += iter_frames(video, max_fps=FPS)
-        if len(frames) >= 120 * FPS:
+        if len(frames) >= most:
             break
     if not empty:
-        return frames[: 120 * FPS]
+        return frames[:most]
     room = np.median(frames[::10], axis=0)
-    noisy = (room * rng.normal(1, 0.02) + rng.normal(0, 3, room.shape) for _ in range(120 * FPS))
+    noisy = (room * rng.normal(1, 0.02) + rng.normal(0, 3, room.shape) for _ in range(most))
     return [frame.clip(0, 255).astype(np.uint8) for frame in noisy]
 
 

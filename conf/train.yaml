@@ -75,6 +75,11 @@ hydra:
   callbacks:
     comparison:
       _target_: viewaug.cli.sweep.Comparison
+  hydra_logging:
+    loggers: # or every download's requests are printed
+      httpx: {level: WARNING}
+      httpx2: {level: WARNING}
+      timm: {level: WARNING}
   job:
     name: viewaug
   run:

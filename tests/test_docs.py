@@ -36,6 +36,7 @@ class Reader:
 
     def __init__(self, run):
         self.run = run
+        self.tested = read_table(run / "predictions.csv")
 
     def follow(self, text):
         names = {}
@@ -82,6 +83,8 @@ class Reader:
                     self.provide(argument)
                 elif argument.startswith("data.root="):
                     self.provide(argument.removeprefix("data.root="))
+            if command == "adapt":  # It takes more than one clip.
+                arguments = [arguments[0], *self.tested["video"], *arguments[1:]]
             main([command, *arguments])
 
     def configured(self, command, arguments):
@@ -110,15 +113,14 @@ class Reader:
         assert not path.is_absolute(), f"Give a relative path, so that this can be run: {name}"
         if path.exists():
             return
-        tested = read_table(self.run / "predictions.csv")
         if path.suffix == ".csv":
-            tested.query("view < '3'").assign(
+            self.tested.query("view < '3'").assign(
                 view=lambda rows: rows["view"].replace({"2": "kitchen", "1": "hall"})
             ).to_csv(path, columns=["video", "label", "view", "subject"], index=False)
         elif path.suffix or not re.search("run|outputs", name, re.IGNORECASE):
             video = path if path.suffix else path / "a.mp4"
             video.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(tested["video"][0], video)
+            shutil.copy(self.tested["video"][0], video)
         else:
             shutil.copytree(self.run, path)
 

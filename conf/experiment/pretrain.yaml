@@ -8,7 +8,10 @@ motions: 1600 # new ones in each epoch, each from two directions
 batch_size: 16
 robust:
   motion: 0.7
+clip:
+  width: 48
 model:
+  weights: null
   dropout: 0
 optim:
   muon: true
@@ -17,4 +20,4 @@ optim:
   warmup_epochs: 1
   decay: 0.963
 trainer:
-  max_epochs: 85
+  max_epochs: 70

@@ -107,6 +107,12 @@ def test_bad_footage_is_refused_and_leaves_nothing(run, videos, tmp_path, capsys
     assert "--steps must be" in refused(*videos, "--steps", "-1")
 
 
+def test_long_windows_need_longer_footage(tmp_path, capsys):
+    run = train(tmp_path / "run", "clip.seconds=12", "recipe=baseline", "trainer.max_epochs=0")
+    video = still(tmp_path / "video.mp4", 120)
+    assert "at least 144 seconds" in refusal(capsys, "adapt", run, video, "-o", tmp_path / "new")
+
+
 def test_the_output_must_be_free_and_outside_the_run(run, videos, tmp_path, capsys):
     (tmp_path / "link").symlink_to(run)
     (tmp_path / "notes.txt").touch()
@@ -124,6 +130,7 @@ def test_the_output_must_be_free_and_outside_the_run(run, videos, tmp_path, caps
 def test_other_methods_are_refused(method, run, videos, tmp_path, capsys):
     other = shutil.copytree(run, tmp_path / "other")
     save_model(other, method, {})
+    (other / "split.csv").unlink()
     message = refusal(capsys, "adapt", other, *videos, "--output", tmp_path / "new")
     assert f"has method={method}" in message
 

@@ -78,6 +78,13 @@ def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path, capsys):
     assert "optim.decay was '${oc.env:HOME}'" in message
 
 
+def test_a_shorter_default_does_not_cut_a_run_short(tmp_path):
+    untyped = [override for override in small() if "max_epochs" not in override]
+    run = train(tmp_path / "run", "trainer.max_epochs=40", "trainer.max_steps=1")
+    main(["train", *untyped, "trainer.max_steps=2", "resume=true", f"hydra.run.dir={run}"])
+    assert yaml.safe_load((run / CONFIG).read_text())["trainer"]["max_epochs"] == 40
+
+
 def test_a_cut_checkpoint_is_named(tmp_path, capsys):
     run = train(tmp_path / "run")
     (run / "last.ckpt").write_bytes((run / "last.ckpt").read_bytes()[:5000])

@@ -82,6 +82,11 @@ def test_a_family_that_cannot_be_cut_is_refused(name):
         TimmBackbone(name).build(3, SIZE)
 
 
+def test_a_frame_that_is_too_small_names_the_option():
+    with pytest.raises(UserError, match=r"model\.min_size"):
+        TimmBackbone("inception_v3").build(3, SIZE)
+
+
 def blurring(network):
     """Every convolution becomes a plain average, and nothing else mixes cells or bends values."""
     for module in list(network.modules()):

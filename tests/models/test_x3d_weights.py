@@ -3,11 +3,18 @@ from urllib.error import URLError
 
 import pytest
 import torch
+from hydra import compose, initialize_config_dir
 
+from viewaug.cli.launch import CONF
+from viewaug.cli.settings import backbone
+from viewaug.data.motion_pairs import MotionPairs
+from viewaug.data.sampling import ClipFormat
+from viewaug.data.transforms import to_video
 from viewaug.errors import UserError
 from viewaug.models.split import SplitNetwork
 from viewaug.models.x3d import stock_x3d, x3d
 from viewaug.runs import folder
+from viewaug.training.optimiser import OptimSettings, make_optimiser
 
 
 @pytest.fixture(autouse=True)
@@ -76,3 +83,30 @@ def test_bad_weights_are_refused_with_a_remedy(tmp_path, write, cause):
     write(tmp_path / "weights")
     with pytest.raises(UserError, match=rf"{cause}.*model\.weights"):
         x3d("tiny", 9, pretrained=tmp_path / "weights")
+
+
+def test_the_bundled_weights_need_no_download_and_know_a_motion_from_another_side():
+    pairs = MotionPairs(24, ClipFormat(8, 64, 48, 4), flip=0, seed=1)
+    video = to_video(torch.cat([pairs[0, index]["frames"] for index in range(len(pairs))]))
+
+    def partners_found(pretrained):
+        torch.manual_seed(0)
+        network = SplitNetwork(x3d("tiny", 9, pretrained), motion=0.7).eval()
+        features = network.blocks[-1].pool(network.features(video)).flatten(1)
+        first, second = (features - features.mean(0)).unflatten(0, (-1, 2)).unbind(1)
+        nearest = torch.cosine_similarity(first[:, None], second, 2).argmax(1)
+        return (nearest == torch.arange(len(pairs))).float().mean()
+
+    with torch.no_grad():
+        assert partners_found(True) > 0.35 and partners_found(False) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("data", "weights"), [("manifest", "x3d_tiny"), ("synthetic", None), ("nucla_rendered", None)]
+)
+def test_only_real_footage_starts_from_them_and_then_at_a_lower_rate(data, weights):
+    with initialize_config_dir(str(CONF), version_base=None):
+        chosen = backbone(compose("train", [f"data={data}"]))
+    assert chosen.weights == weights
+    optimiser = make_optimiser(chosen.build(3, (64, 64)), OptimSettings(lr=1))
+    assert {group["lr"] for group in optimiser.param_groups} == {0.33 if weights else 1}

@@ -15,7 +15,7 @@ from viewaug.training.rgbd.workshop import Workshop
 
 PATHS = np.random.default_rng(0).normal(size=(300, 30)).astype(np.float32)
 MIRRORED = PATHS * np.float32([-1, 1] * 15)
-NKTM = NktmSettings([96, 96, 128], 250, 300, 64, "make_optimiser", 4e-3, 0.01, 3, 0.1, 0.1)
+NKTM = NktmSettings([96, 96, 128], 250, 300, 64, "adamw", 4e-3, 0.01, 3, 0.1, 0.1)
 
 
 def stream(codebook, widths=(8,)):

@@ -13,13 +13,15 @@ from viewaug.data.transforms import Augmentation, to_video
 from viewaug.models.split import SplitNetwork
 from viewaug.training.adapt import footage
 from viewaug.training.adapt.guesses import balancing_bias, coverage, draw_weights, pseudo_labels
-from viewaug.training.adapt.network import AdaptSettings, adapt_network
+from viewaug.training.adapt.network import TRAINING_COVERAGE, AdaptSettings, adapt_network
 from viewaug.training.adapt.views import Views
 from viewaug.video.encode import write_video
 
 CLASSES = 8
 COLOURS = torch.cartesian_prod(*[torch.tensor([60.0, 190.0])] * 3)
-SETTINGS = AdaptSettings(Augmentation(colour=0.1), lr=1e-2, batch_size=16, steps=40, seed=0)
+SETTINGS = AdaptSettings(
+    Augmentation(colour=0.1), lr=1e-2, muon=False, batch_size=16, steps=40, seed=0
+)
 FORMAT = ClipFormat(frames=2, height=16, width=16, seconds=1)
 
 
@@ -115,6 +117,14 @@ def test_coverage_counts_only_what_two_views_agree_on():
     assert coverage(torch.cat([one_class, sure]), torch.cat([one_class, sure.roll(1, 0)])) < 0.01
 
 
+def test_neither_doubt_nor_the_mistakes_among_few_classes_pass_for_coverage():
+    unsure = 0.5 * torch.eye(CLASSES)[[2] * 30]
+    assert coverage(unsure, unsure) == 0
+    for guesses in ([0] * 7 + [1] * 3, [0] * 6 + [1, 1, 2, 2]):
+        logits = torch.eye(max(guesses) + 1)[guesses]
+        assert coverage(logits, logits) < TRAINING_COVERAGE[0]
+
+
 def test_balancing_undoes_a_bias_whatever_the_scale_of_the_logits():
     torch.manual_seed(0)
     labels = torch.arange(CLASSES).repeat(40)
@@ -183,3 +193,10 @@ def test_the_detector_sees_only_windows_with_motion_and_they_are_cropped(tmp_pat
     cropped = read(tmp_path / "a.mp4", FrameSettings(crop=CropSettings(rate=2))).windows
     assert (len(calls), len(whole), len(cropped)) == (6, 3, 2)  # Nobody is found in the first.
     assert (cropped > 200).float().mean() > 1.5 * (whole > 200).float().mean()
+
+
+def test_a_window_keeps_its_longest_shot():
+    moving, still = np.stack(list(room(4, busy=range(4)))), np.stack(list(room(4, busy=[])))
+    assert footage.longest_shot(moving) == footage.longest_shot(still) == slice(0, 16)
+    moving[:3], moving[14:] = moving[:3, :, ::-1], moving[14:, :, ::-1]
+    assert footage.longest_shot(moving) == slice(3, 14)

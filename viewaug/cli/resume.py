@@ -22,8 +22,9 @@ from viewaug.terminal import say
 
 # These say where and for how long a run trains, not what it learns.
 MAY_CHANGE = ("trainer.", "logger.", "resume", "cache_dir", "workers", "data.root", "model.fast")
-_BEFORE_THEY_EXISTED = {"optim.muon": False}
-_LOCAL = (*MAY_CHANGE, "logger", "hydra")
+_LENGTH = "trainer.max_epochs"
+_BEFORE_THEY_EXISTED = {"optim.muon": False, "model.lr_scale": 1.0}
+_LOCAL = (*MAY_CHANGE, "trainer", "logger", "hydra")
 
 
 def continued_run(run: Path, resume: object) -> Path | None:
@@ -40,11 +41,19 @@ def keep_old_defaults(cfg: DictConfig, run: Path, overrides: list[str]) -> None:
         return {word for word in map(str, command_line) if not key_of(word).startswith(_LOCAL)}
 
     source = continued_run(run, cfg.resume)
-    if source and learning(read_record(source).overrides) == learning(overrides):
-        for key, (then, _) in _changes(source, plain(cfg)).items():
-            if not ACTIVE.search(f"{key}={then}"):
-                OmegaConf.update(cfg, key, then, merge=False)
-                say(f"Keeping {key}={then}, as when the run began.")
+    if not source or not _has_learned(source):
+        return
+    if learning(read_record(source).overrides) != learning(overrides):
+        return
+    kept = {key: then for key, (then, _) in _changes(source, plain(cfg)).items()}
+    lengths: tuple[Any, Any] = flat(read_config(source)).get(_LENGTH), cfg.trainer.get("max_epochs")
+    shortened = all(isinstance(n, int) for n in lengths) and 0 <= lengths[1] < lengths[0]
+    if shortened and _LENGTH not in map(key_of, overrides):
+        kept[_LENGTH] = lengths[0]
+    for key, then in kept.items():
+        if not ACTIVE.search(f"{key}={then}"):
+            OmegaConf.update(cfg, key, then, merge=False)
+            say(f"Keeping {key}={then}, as when the run began.")
 
 
 @contextmanager
@@ -99,8 +108,6 @@ def _has_learned(run: Path) -> bool:
 
 def _changes(source: Path, config: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
     """The old and new value of each setting that differs from what `source` has learned with."""
-    if not _has_learned(source):
-        return {}
     then, now = _BEFORE_THEY_EXISTED | flat(read_config(source)), flat(config)
     return {
         key: (then[key], now[key])
@@ -110,6 +117,8 @@ def _changes(source: Path, config: dict[str, Any]) -> dict[str, tuple[Any, Any]]
 
 
 def _require_same_settings(source: Path, config: dict[str, Any]) -> None:
+    if not _has_learned(source):
+        return
     changes = [
         f"\n  {key} was {then!r} and is now {now!r}"
         for key, (then, now) in _changes(source, config).items()

@@ -1,6 +1,7 @@
 """The backbones that a run can name."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from torch import nn
 
@@ -16,17 +17,23 @@ class X3DBackbone:
     dropout: float = 0.5
     fast: bool = True
     """False uses plain PyTorch operators."""
+    lr_scale: float = 1.0
+    """The network's share of the learning rate, unless it starts from random weights."""
 
     def __post_init__(self) -> None:
         names = [f"x3d_{size}" for size in SIZES]
         wanted = f"one of {', '.join(names)} (for an image network, add model=timm)"
         require(self.name in names, "model.name", wanted, self.name)
+        require_between("model.lr_scale", self.lr_scale, 1e-6, 100)
         require_between("model.dropout", self.dropout, 0, 1)
 
     def build(self, classes: int, clip_size: tuple[int, int], load: bool = True) -> nn.Module:
         """Without `load`, `weights` are left unread, for a caller that has later ones."""
         size, weights = self.name.removeprefix("x3d_"), self.weights if load else None
-        return x3d(size, classes, weights or False, dropout=self.dropout, fast=self.fast)
+        network: Any = x3d(size, classes, weights or False, dropout=self.dropout, fast=self.fast)
+        for block in network.blocks:
+            block.lr_scale = self.lr_scale if self.weights else 1.0
+        return network
 
 
 @dataclass(frozen=True)

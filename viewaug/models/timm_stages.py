@@ -28,13 +28,19 @@ def cut_into_stages(model: Any, fit: Fit) -> list[Stage]:
     refusal = UserError(
         f"{model.pretrained_cfg['architecture']} cannot be cut into blocks, since its layers do "
         "not simply pass one feature map along. Set model.name to another family, such as "
-        "resnet, convnext, efficientnet, mobilenetv3, regnet, vit, deit or swin."
+        "resnet, convnext, efficientnet, mobilenetv3, regnet, deit, swin or the original vit."
     )
     clip = torch.randn(1, 3, 1, *fit.size)
     picture = fit(to_frames(clip))
     model.eval()
     try:
         expected = model.forward_features(picture)
+    except (RuntimeError, AssertionError) as error:
+        raise UserError(
+            f"{model.pretrained_cfg['architecture']} does not take frames of {fit.size} pixels "
+            f"({error}). Raise model.min_size."
+        ) from error
+    try:
         if isinstance(model, VisionTransformer):
             stages = _by_depth(model, fit)
             expected = expected[:, model.num_prefix_tokens :].mT

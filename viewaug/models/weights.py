@@ -57,6 +57,6 @@ def fill(network: nn.Module, given: dict[str, Tensor], path: Path, remedy: str) 
             f"Choose the model they were made for. {remedy}"
         )
     if not all(map(fits, classifier)):
-        say(f"The weights in {path.name} are for other classes: the classifier starts anew.")
+        say(f"Starting from the weights in {path.name}, with a new classifier for these classes.")
         given = given | {name: own[name] for name in classifier}
     network.load_state_dict(own | given)

@@ -57,8 +57,9 @@ def x3d(
 ) -> nn.Module:
     """Build an X3D that maps clips (B,3,T,H,W) of any size to logits (B,num_classes).
 
-    `pretrained` is True for this size's Kinetics-400 weights, a published name such as "x3d_s",
-    or a file. `fast=False` gives plain PyTorch operators, with the same state dict.
+    `pretrained` is True for this size's published weights, a name such as "x3d_s", or a file.
+    They are from Kinetics-400, except that "tiny" learned generated motion on the input of
+    `recipe=robust`. `fast=False` gives plain PyTorch operators, with the same state dict.
     The network's `blocks` are the stem, four stages and the head.
     """
     if size not in SIZES:

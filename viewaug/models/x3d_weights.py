@@ -1,4 +1,4 @@
-"""Pretrained X3D weights: the published Kinetics-400 files by name, or a file of the user's."""
+"""Pretrained X3D weights: published ones by name, or a file of the user's."""
 
 import http.client
 from pathlib import Path
@@ -12,15 +12,20 @@ from viewaug.models.weights import RUN_MODEL, fill, read_tensors
 
 _ZOO = "https://dl.fbaipublicfiles.com/pytorchvideo/model_zoo/kinetics"
 PUBLISHED = {f"x3d_{size}": f"{_ZOO}/X3D_{size.upper()}.pyth" for size in ("xs", "s", "m", "l")}
+BUNDLED = {"x3d_tiny": Path(__file__).with_name("x3d_tiny.safetensors")}
+"""From `+experiment=pretrain`, in float16 and without the classifier."""
 _REMEDY = (
-    f"Set model.weights (in Python, `pretrained`) to one of {', '.join(PUBLISHED)}, to a file, "
-    "to a run's folder, or to null to train from scratch."
+    f"Set model.weights (in Python, `pretrained`) to one of {', '.join(BUNDLED | PUBLISHED)}, "
+    "to a file, to a run's folder, or to null to train from scratch."
 )
 
 
 def load_weights(network: nn.Module, source: str | Path) -> None:
     """Fill `network` from a published name, a file or a run. A classifier that misfits is new."""
-    path = _download(PUBLISHED[str(source)]) if source in PUBLISHED else Path(source).expanduser()
+    name = str(source)
+    path = _download(PUBLISHED[name]) if source in PUBLISHED else Path(source).expanduser()
+    if source in BUNDLED:
+        path = BUNDLED[name]
     if path.is_dir():
         path /= RUN_MODEL
     if not path.is_file():

@@ -41,12 +41,15 @@ def read_adaptations(run: Path) -> list[dict[str, Any]]:
         raise UserError(f"{run / ADAPTATION} is damaged. Copy it again.") from error
 
 
-def require_derivable(parent: Path, output: Path) -> None:
-    """Whatever would stop `write_adapted`, found before the work."""
-    read_record(parent)
+def require_copyable(parent: Path) -> None:
     read_adaptations(parent)
     if missing := [name for name in _COPIED if not (parent / name).is_file()]:
         raise UserError(f"{parent} has no {missing[0]}. Copy the run's whole folder.")
+
+
+def require_derivable(parent: Path, output: Path) -> None:
+    """Whatever would stop `write_adapted` from making `output`, found before the work."""
+    read_record(parent)
     if output.resolve().is_relative_to(parent.resolve()):
         raise UserError(
             f"{output} is the run that adapt starts from, or lies in it, and that run is never "

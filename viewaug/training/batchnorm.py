@@ -4,6 +4,12 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+
+def live_norms(part: nn.Module) -> list[_BatchNorm]:
+    """Put `part` in training mode, and list its BatchNorm layers that are not frozen."""
+    return [m for m in part.train().modules() if isinstance(m, _BatchNorm) and m.training]
 
 
 @torch.no_grad()
@@ -14,11 +20,9 @@ def recalibrate(
 
     Given a `part` of the network, only its statistics change.
     """
-    part = network if part is None else part
-    norms = [m for m in part.modules() if isinstance(m, nn.modules.batchnorm._BatchNorm)]
-    momenta = [norm.momentum for norm in norms]
     network.eval()
-    part.train()
+    norms = live_norms(network if part is None else part)
+    momenta = [norm.momentum for norm in norms]
     for count, batch in enumerate(batches, 1):
         for norm in norms:
             norm.momentum = 1 / count

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import nn
 
 from viewaug.errors import require_between
-from viewaug.models.framewise import Stage
 from viewaug.training.muon import Muon
 
 
@@ -43,8 +43,8 @@ class OptimSettings:
 
 def make_optimiser(network: nn.Module, settings: OptimSettings) -> torch.optim.Optimizer:
     """Biases and BatchNorm's scales are spared from weight decay and Muon. `set_rate` drives it."""
-    stages = [module for module in network.modules() if isinstance(module, Stage)]
-    scales = {parameter: stage.lr_scale for stage in stages for parameter in stage.parameters()}
+    blocks: list[Any] = [module for module in network.modules() if hasattr(module, "lr_scale")]
+    scales = {parameter: block.lr_scale for block in blocks for parameter in block.parameters()}
     alike = defaultdict(list)
     for parameter in network.parameters():
         if parameter.requires_grad:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from operator import itemgetter
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from viewaug.errors import UserError
 from viewaug.terminal import progress, progress_bar
 
 LEAST_SECONDS = 60
+LEAST_WINDOWS = 12
 MOST_WINDOWS = 600
 MOST_BYTES = 2**30
 MOST_EXAMINED = 1800
@@ -32,6 +33,8 @@ GRID = 24
 OF_CONTRAST, OF_NOISE = 0.06, 2.5
 LEVELS = (3, 40)
 """A cell has moved if it changes by these multiples of both, held within these levels of 255."""
+CUT = 2.5
+"""At a cut, the picture changes this many times as much as just before and just after."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,14 @@ def survey(videos: Sequence[Path], frames: FrameSettings) -> list[Framing]:
     return found
 
 
-def require_enough(videos: Sequence[Framing]) -> None:
-    seconds = sum(video.info.duration for video in videos)
-    if round(seconds) < LEAST_SECONDS:
+def require_enough(videos: Sequence[Framing], clip_format: ClipFormat) -> None:
+    seconds, least = sum(video.info.duration for video in videos), float(LEAST_SECONDS)
+    if len(_spans(videos, clip_format)) < LEAST_WINDOWS:
+        least = max(least, LEAST_WINDOWS * clip_format.seconds)
+    if round(seconds) < least:
         raise UserError(
-            f"The footage lasts {seconds:.1f} s, and adapting needs at least {LEAST_SECONDS} "
-            "seconds. Give two minutes or more, with every activity in it."
+            f"The footage lasts {seconds:.1f} s, and adapting needs at least {least:.0f} seconds. "
+            f"Give {2 * least / 60:.0f} minutes or more, with every activity in it."
         )
 
 
@@ -69,11 +74,7 @@ def read_footage(
 ) -> Footage:
     """Windows are drawn at random from all the videos, until enough of them have motion."""
     shape = (SPARE * clip_format.frames, *clip_format.size, 3)
-    spans = [
-        (index, range(window[0], window[-1] + 1))
-        for index, video in enumerate(videos)
-        for window in windows(range(video.grid.count), clip_format.window_length(video.grid.fps))
-    ]
+    spans = _spans(videos, clip_format)
     room = min(len(spans), MOST_WINDOWS, MOST_BYTES // int(np.prod(shape)))
     order = np.random.default_rng(seed).permutation(len(spans))[:MOST_EXAMINED]
     kept, count, examined = torch.empty(room, *shape, dtype=torch.uint8), 0, 0
@@ -91,15 +92,39 @@ def read_footage(
     return Footage(kept[:count], examined)
 
 
+def longest_shot(window: np.ndarray) -> slice:
+    """The most frames of uint8 (T, H, W, 3) with no cut among them.
+
+    Cameras that record only on motion join their events, and a join looks like violent movement.
+    """
+    steps = np.pad(_cells(window).diff(dim=0).abs().mean((1, 2)).numpy(), 1, "median")
+    around = np.maximum(steps[:-2], steps[2:]).clip(min=1)
+    edges = [0, *1 + np.flatnonzero(steps[1:-1] > CUT * around), len(window)]
+    return slice(*max(pairwise(edges), key=lambda shot: shot[1] - shot[0]))
+
+
 def moves(window: np.ndarray) -> bool:
     """Whether part of uint8 (T, H, W, 3) changes, by more than the light on all of it does."""
-    cells = adaptive_avg_pool2d(torch.from_numpy(window).movedim(3, 1).float(), GRID).flatten(2)
+    cells = _cells(window)
     usual = cells.median(0).values
     gain = (cells + 1).div(usual + 1).median(2, keepdim=True).values
     change = cells - gain * usual
     swing = change.amax(0) - change.amin(0)
     least = max(OF_CONTRAST * (usual.max() - usual.min()), OF_NOISE * swing.median())
     return bool(swing.max() > least.clamp(*LEVELS))
+
+
+def _cells(window: np.ndarray) -> Tensor:
+    return adaptive_avg_pool2d(torch.from_numpy(window).movedim(3, 1).float(), GRID).flatten(2)
+
+
+def _spans(videos: Sequence[Framing], clip_format: ClipFormat) -> list[tuple[int, range]]:
+    """Each window, as its video's index and its frames."""
+    return [
+        (index, range(window[0], window[-1] + 1))
+        for index, video in enumerate(videos)
+        for window in windows(range(video.grid.count), clip_format.window_length(video.grid.fps))
+    ]
 
 
 def _read(
@@ -110,6 +135,10 @@ def _read(
     pictures = map(decode_frame, video.encoded(numbers.tolist(), threaded=True))
     for span in spans:
         window = np.stack(list(islice(pictures, length)))
+        if len(span) < video.grid.count:  # A trimmed clip stays whole.
+            shot = longest_shot(window)
+            window = window[spread(shot.start, shot.stop - shot.start, length)]
+            span = span[shot.start * len(span) // length : -(-shot.stop * len(span) // length)]
         if not moves(window):
             yield None
         else:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+FEW_CLASSES = 8
 SOFTNESS = 0.6
 """The temperature of balancing, as a share of the logits' spread."""
 RESTRAINT = 0.2
@@ -18,11 +19,13 @@ SHARPNESS = 3
 def coverage(first: Tensor, second: Tensor) -> float:
     """Two views' logits (N, classes) -> 0 if they agree on one class only, 1 if on all alike.
 
-    Mistakes spread over the classes too, but two views repeat them less often.
+    Mistakes spread over the classes too, but two views repeat them less often. With few classes
+    they alone come near to even shares, so the scale is then steeper.
     """
-    shares = normalize((first.softmax(1) * second.softmax(1)).sum(0), p=1, dim=0)
-    effective_classes = torch.special.entr(shares).sum().exp().item()
-    return (effective_classes - 1) / max(1, len(shares) - 1)
+    classes, guesses = first.shape[1], first.argmax(1)
+    counts = guesses[guesses == second.argmax(1)].bincount(minlength=classes)
+    effective_classes = torch.special.entr(normalize(counts.float(), p=1, dim=0)).sum().exp().item()
+    return ((effective_classes - 1) / max(1, classes - 1)) ** max(1, FEW_CLASSES / classes)
 
 
 def balancing_bias(logits: Tensor) -> Tensor:

@@ -17,12 +17,12 @@ from viewaug.data.transforms import Augmentation
 from viewaug.errors import UserError, require_between, require_count
 from viewaug.models.split import SplitNetwork
 from viewaug.terminal import progress
+from viewaug.training.adapt.footage import LEAST_WINDOWS
 from viewaug.training.adapt.guesses import balancing_bias, coverage, draw_weights, pseudo_labels
 from viewaug.training.adapt.views import Views
-from viewaug.training.batchnorm import recalibrate
+from viewaug.training.batchnorm import live_norms, recalibrate
 from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 
-LEAST_WINDOWS = 12
 BALANCING_COVERAGE = (0.4, 0.65)
 TRAINING_COVERAGE = (0.66, 0.8)
 """None of a change is kept below the first coverage, and all of it from the second."""
@@ -36,14 +36,14 @@ CALIBRATION_WINDOWS = 512
 class AdaptSettings:
     augment: Augmentation
     lr: float
+    muon: bool
     batch_size: int
-    """These three are the run's own."""
+    """These four are the run's own."""
     steps: int
     """Little footage gets fewer."""
     seed: int
 
     def __post_init__(self) -> None:
-        require_between("optim.lr", self.lr, 1e-12, 10)
         require_count("batch_size", self.batch_size)
         require_count("--steps", self.steps, least=0)
         require_between("--seed", self.seed, 0, 2**32)
@@ -76,8 +76,10 @@ def adapt_network(network: SplitNetwork, windows: Tensor, settings: AdaptSetting
     # In other light a network may name one class throughout. The statistics of its early blocks
     # mend that and depend little on the activity, so a copy that has them gives a second opinion.
     student = deepcopy(network)
-    _measure(student, student.blocks[: len(student.blocks) // 2], views, torch.ones(len(windows)))
-    first, second = _ask(network, views), _ask(student, views)
+    first = second = _ask(network, views)
+    if live_norms(early := student.blocks[: len(student.blocks) // 2]):
+        _measure(student, early, views, torch.ones(len(windows)))
+        second = _ask(student, views)
     logits, covered = (first.logits + second.logits) / 2, max(first.coverage, second.coverage)
     training = float(np.interp(covered, TRAINING_COVERAGE, (0, 1)))
     balancing = float(np.interp(covered, BALANCING_COVERAGE, (0, 1)))
@@ -121,7 +123,7 @@ def _self_train(
     """Random views of a window must agree with its label. The classifier stays as it is."""
     network.blocks[-1].get_submodule("proj").requires_grad_(False)
     rate, rng = RATE_SHARE * settings.lr, np.random.default_rng(settings.seed)
-    optimiser = make_optimiser(network, OptimSettings(rate, weight_decay=0))
+    optimiser = make_optimiser(network, OptimSettings(rate, weight_decay=0, muon=settings.muon))
     steps = min(settings.steps, MOST_EPOCHS * len(labels) // views.batch_size)
     network.train()
     for step in progress(range(1, steps + 1), "Self-training"):

@@ -10,12 +10,19 @@ from viewaug.data.transforms import Augmentation
 from viewaug.errors import UserError
 from viewaug.inference.sources import find_videos
 from viewaug.inference.trained import TrainedNetwork, best_device
-from viewaug.runs.adapted import write_adapted
+from viewaug.runs.adapted import require_copyable, write_adapted
 from viewaug.runs.config import read_config
 from viewaug.runs.folder import CONFIG, stored_model
 from viewaug.terminal import say
-from viewaug.training.adapt.footage import Footage, read_footage, require_enough, survey
-from viewaug.training.adapt.network import LEAST_WINDOWS, AdaptSettings, Effect, adapt_network
+from viewaug.training.adapt.footage import (
+    LEAST_WINDOWS,
+    Footage,
+    read_footage,
+    require_enough,
+    survey,
+)
+from viewaug.training.adapt.network import AdaptSettings, Effect, adapt_network
+from viewaug.training.optimiser import OptimSettings
 
 METHOD = "x3d"
 """Of every run that is one network, whatever its backbone."""
@@ -28,10 +35,11 @@ def adapt_run(
     run: Path, sources: Iterable[str | Path], output: Path, steps: int, seed: int
 ) -> None:
     trained, settings = open_network(run), settings_of(run, steps, seed)
+    require_copyable(run)
     found = [video for source in sources for video in find_videos(source, VIDEO_SUFFIXES)]
     paths = list(dict.fromkeys(video.resolve() for video in found))
     videos = survey(paths, trained.frames)
-    require_enough(videos)
+    require_enough(videos, trained.format)
     footage = read_footage(videos, trained.frames, trained.format, seed)
     effect = adapt_network(trained.network, footage.windows, settings)
     _explain(footage, effect, trained.classes)
@@ -57,10 +65,10 @@ def settings_of(run: Path, steps: int, seed: int) -> AdaptSettings:
     config = read_config(run)
     try:
         batch_size = min(config["batch_size"], MOST_PER_BATCH)
-        augment, lr = Augmentation(**config["augment"]), config["optim"]["lr"]
+        augment, optim = Augmentation(**config["augment"]), OptimSettings(**config["optim"])
     except (KeyError, TypeError) as error:
         raise UserError(f"{run / CONFIG} is damaged: {error!r}. Copy it again.") from error
-    return AdaptSettings(augment, lr, batch_size, steps, seed)
+    return AdaptSettings(augment, optim.lr, optim.muon, batch_size, steps, seed)
 
 
 def _explain(footage: Footage, effect: Effect, classes: list[str]) -> None:
@@ -80,7 +88,12 @@ def _explain(footage: Footage, effect: Effect, classes: list[str]) -> None:
             if effect.balancing
             else "the new run has the old one's weights"
         )
+        cause = (
+            f"has too few windows for {len(classes)} activities"
+            if len(footage.windows) < 2 * len(classes)
+            else "seems to show some activities far more than others"
+        )
         say(
-            f"Warning: the footage seems to show some activities far more than others, so "
-            f"{outcome}. Add footage of: {listed(scarce) or 'the rarer ones'}."
+            f"Warning: the footage {cause}, so {outcome}. "
+            f"Add footage of: {listed(scarce) or 'the rarer ones'}."
         )

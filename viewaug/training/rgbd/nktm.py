@@ -47,8 +47,8 @@ class NktmSettings:
         for key in ("lr", "weight_decay", "dropout", "input_dropout"):
             require_between(f"nktm.{key}", getattr(self, key), 0, 0.9)
         require_between("nktm.gain", self.gain, 0.01, 100)
-        known = self.optimiser in ("make_optimiser", "sgd")
-        require(known, "nktm.optimiser", "make_optimiser or sgd", self.optimiser)
+        known = self.optimiser in ("adamw", "sgd")
+        require(known, "nktm.optimiser", "adamw or sgd", self.optimiser)
         for key, flag in (("enabled", self.enabled), ("keep_input", self.keep_input)):
             require(type(flag) is bool, f"nktm.{key}", "true or false", flag)
 
@@ -69,7 +69,7 @@ class NktmModule(LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         lr, decay = self.settings.lr, self.settings.weight_decay
-        if self.settings.optimiser == "make_optimiser":
+        if self.settings.optimiser == "adamw":
             return one_cycle(self, lr, decay, self.settings.steps)
         sgd = torch.optim.SGD(self.parameters(), lr, momentum=0.9, weight_decay=decay, fused=True)
         return each_step(StepLR(sgd, step_size=1000, gamma=0.1))

@@ -15,8 +15,8 @@ def one_cycle(module: nn.Module, lr: float, decay: float, steps: int) -> Optimiz
         done = (step + 0.5) / steps
         return max(0, min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
 
-    make_optimiser = AdamW(module.parameters(), lr, weight_decay=decay, fused=True)
-    return each_step(LambdaLR(make_optimiser, factor))
+    adamw = AdamW(module.parameters(), lr, weight_decay=decay, fused=True)
+    return each_step(LambdaLR(adamw, factor))
 
 
 def each_step(schedule: LRScheduler) -> OptimizerLRScheduler:
