@@ -75,8 +75,9 @@ def test_the_new_run_stands_alone_and_the_old_one_is_untouched(
 
 
 def test_a_transformer_adapts_and_its_frozen_stages_stay(videos, trusting, tmp_path):
-    timm = ("model=timm", "model.name=test_vit", "model.weights=null", "model.freeze=0")
-    run = train(tmp_path / "run", *timm, "recipe=baseline")
+    timm = ("model=timm", "model.name=test_vit", "model.freeze=0", "recipe=baseline")
+    start = train(tmp_path / "start", *timm, "model.weights=null", "trainer.max_epochs=0")
+    run = train(tmp_path / "run", *timm, f"model.weights={start}")
     old, new = weights(run), weights(adapt(run, videos, tmp_path / "new"))
     changed = {int(name.split(".")[1]) for name in old if not torch.equal(old[name], new[name])}
     assert min(changed) == 1

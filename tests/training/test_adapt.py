@@ -82,15 +82,19 @@ def test_a_camera_so_dark_that_all_looks_alike_is_mended(network):
 
 
 def test_a_network_without_batchnorm_gains_too():
-    network, tinted = fitted(nn.Identity), {"offset": [12.0, -12.0, 0.0]}
+    network = fitted(nn.Identity)
+    tints = ({"offset": [step, -step, 0.0]} for step in range(10, 60, 2))
+    tinted = next(tint for tint in tints if accuracy(network, **tint) < 0.8)
     after, _ = adapted(network, torch.arange(CLASSES).repeat(12), **tinted)
     assert accuracy(after, **tinted) > accuracy(network, **tinted) + 0.1
 
 
 @pytest.mark.parametrize("shown", [[3], [1, 6]])
-def test_one_or_two_activities_change_nothing(network, shown):
-    after, _ = adapted(network, torch.tensor(shown).repeat(48))
-    torch.testing.assert_close(after.state_dict(), network.state_dict(), atol=0, rtol=0)
+def test_one_or_two_activities_are_not_trained_on_and_cost_nothing(network, shown):
+    after, effect = adapted(network, torch.tensor(shown).repeat(48))
+    assert effect.training == 0 and effect.balancing < 0.1
+    torch.testing.assert_close(after.blocks[:-1].state_dict(), network.blocks[:-1].state_dict())
+    assert accuracy(after) >= accuracy(network)
 
 
 def test_the_seed_fixes_the_result(network):

@@ -11,7 +11,6 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from viewaug.cli.inherit import ACTIVE, resumed_run
-from viewaug.cli.settings import plain
 from viewaug.data.split import Split, clip_table, identities, read_table
 from viewaug.errors import UserError
 from viewaug.files import atomic
@@ -45,7 +44,8 @@ def keep_old_defaults(cfg: DictConfig, run: Path, overrides: list[str]) -> None:
         return
     if learning(read_record(source).overrides) != learning(overrides):
         return
-    kept = {key: then for key, (then, _) in _changes(source, plain(cfg)).items()}
+    config: Any = OmegaConf.to_container(cfg, resolve=True)
+    kept = {key: then for key, (then, _) in _changes(source, config).items()}
     lengths: tuple[Any, Any] = flat(read_config(source)).get(_LENGTH), cfg.trainer.get("max_epochs")
     shortened = all(isinstance(n, int) for n in lengths) and 0 <= lengths[1] < lengths[0]
     if shortened and _LENGTH not in map(key_of, overrides):

@@ -16,6 +16,7 @@ from viewaug.errors import UserError
 from viewaug.evaluation.metrics import Metrics
 from viewaug.evaluation.report.naming import Words, name_settings
 from viewaug.files import natural_key
+from viewaug.runs.adapted import is_adapted
 from viewaug.runs.config import flat, key_of, read_config
 from viewaug.runs.folder import METRICS, PREDICTIONS, RECORD, SPLIT, read_record
 from viewaug.terminal import say
@@ -105,7 +106,9 @@ def read_settings(paths: Sequence[Path]) -> list[Setting]:
     """Every finished run at or below `paths`. A setting is named by what sets it apart."""
     folders = sorted({run.resolve() for path in paths for run in _runs(path)}, key=_path_order)
     for folder in folders:
-        if not (folder / METRICS).is_file():
+        if is_adapted(folder):
+            say(f"Leaving out {folder}, which adapt made. Score it with viewaug evaluate.")
+        elif not (folder / METRICS).is_file():
             say(f"Leaving out {folder}, which has not finished.")
     results = [
         _read(folder)

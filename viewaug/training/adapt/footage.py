@@ -30,7 +30,7 @@ SPARE = 2
 
 GRID = 24
 """Motion is sought in this many cells a side. Their means have less noise than pixels."""
-OF_CONTRAST, OF_NOISE = 0.06, 2.5
+OF_CONTRAST, OF_NOISE = 0.06, 4
 LEVELS = (3, 40)
 """A cell has moved if it changes by these multiples of both, held within these levels of 255."""
 CUT = 2.5
@@ -97,7 +97,9 @@ def longest_shot(window: np.ndarray) -> slice:
 
     Cameras that record only on motion join their events, and a join looks like violent movement.
     """
-    steps = np.pad(_cells(window).diff(dim=0).abs().mean((1, 2)).numpy(), 1, "median")
+    cells = _cells(window) + 1
+    cells *= cells.mean() / cells.mean((1, 2), keepdim=True)  # Flicker is no cut.
+    steps = np.pad(cells.diff(dim=0).abs().mean((1, 2)).numpy(), 1, "median")
     around = np.maximum(steps[:-2], steps[2:]).clip(min=1)
     edges = [0, *1 + np.flatnonzero(steps[1:-1] > CUT * around), len(window)]
     return slice(*max(pairwise(edges), key=lambda shot: shot[1] - shot[0]))
