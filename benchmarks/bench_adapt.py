@@ -17,7 +17,7 @@ from viewaug.video.decode import iter_frames
 FPS, SIZE = 25, (640, 480)
 TRAINING = [
     *("+experiment=ixmas", "protocol.train_views=[1]", "protocol.test_views=[1]"),
-    *("max_angle=0", "trainer.max_epochs=60", "logger=none"),
+    *("max_angle=0", "model.weights=x3d_tiny", "trainer.max_epochs=15", "logger=none"),
 ]
 """A network that tells no classes apart would skip the self-training, and so seem fast."""
 

@@ -3,10 +3,13 @@
 import pytest
 import timm
 import torch
+from hydra import compose, initialize_config_dir
 
 import viewaug
 from tests.commands import assert_same_weights, metrics, refusal, small, train
+from viewaug.cli.launch import CONF
 from viewaug.cli.main import main
+from viewaug.cli.settings import backbone
 from viewaug.data.split import read_table
 from viewaug.inference.export import export
 
@@ -60,3 +63,11 @@ def test_an_unknown_name_stops_before_any_cache(command, tmp_path, capsys):
     message = refusal(capsys, command, *small("model=timm", "model.name=resnet_18", *places))
     assert "Did you mean resnet18" in message
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "last"), [("block=input", 2), ("block=4", 4), ("model.last_block=1", 1)]
+)
+def test_the_network_reaches_as_far_as_its_virtual_view(typed, last):
+    with initialize_config_dir(str(CONF), version_base=None):
+        assert backbone(compose("train", ["model=timm", typed])).last_block == last

@@ -189,7 +189,9 @@ def test_the_detector_sees_only_windows_with_motion_and_they_are_cropped(tmp_pat
 
     def detect(frame):
         calls.append(frame)
-        return np.array([[8, 16, 40, 32, 1]] * (len(calls) > 2), np.float32).reshape(-1, 5)
+        return np.array([[1 / 8, 1 / 3, 5 / 8, 2 / 3, 1]] * (len(calls) > 2), np.float32).reshape(
+            -1, 5
+        )
 
     monkeypatch.setattr("viewaug.data.cache.people.load_detector", lambda *_: detect)
     write_video(tmp_path / "a.mp4", room(10, [2, 5, 6]), 4)

@@ -38,8 +38,12 @@ def cache_dir(cfg: DictConfig) -> Path:
 
 
 def backbone(cfg: DictConfig) -> Backbone:
-    kind = TimmBackbone if cfg.get("model_library") == "timm" else X3DBackbone
-    return build(kind, cfg, "model")
+    if cfg.get("model_library") != "timm":
+        return build(X3DBackbone, cfg, "model")
+    last = cfg.model.last_block
+    if last is None:
+        last = cfg.block if cfg.block in (3, 4) else 2
+    return build(TimmBackbone, cfg, "model", last_block=last)
 
 
 def virtual_view(cfg: DictConfig) -> VirtualView:

@@ -1,7 +1,7 @@
 """An image network run on each frame of a clip, as blocks that a virtual view can follow."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -89,7 +89,8 @@ class PatchStage(Stage):
     """A transformer's stem: its last layer gives tokens, and their `position()`."""
 
     def forward(self, clips: Tensor) -> Tokens:
-        position = self.layers[-1].position()
+        embedding: Any = self.layers[-1]
+        position = embedding.position()
         return _tokens(self.layers(to_frames(clips)), position, clips.shape[2])
 
 

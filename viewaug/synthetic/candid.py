@@ -31,7 +31,7 @@ class Take(NamedTuple):
 def film_candidly(joints: np.ndarray, size: tuple[int, int], rng: np.random.Generator) -> Take:
     """Centred joints (T, J, 3), filmed at `size`: height and width."""
     side = round(OVERSAMPLING * max(size))
-    camera, colours = _camera(side, rng), palette(rng, rng.integers(4, 24))
+    camera, colours = _camera(side, rng), palette(rng, int(rng.integers(4, 24)))
     projected = camera.see(joints) @ camera.K.T
     pixels = projected[..., :2] / projected[..., 2:]
     pans = _pans(pixels[:, Joint.PELVIS], side, rng)
@@ -42,7 +42,7 @@ def film_candidly(joints: np.ndarray, size: tuple[int, int], rng: np.random.Gene
     _draw_person(images, joints, camera, pans, colours, rng)
     if rng.random() < 0.45:
         things = _panned(furniture(side, colours, rng), pans).reshape(-1, side, 4)
-        solid = cv2.compare(things[..., 3], 254, cv2.CMP_GT)
+        solid = (things[..., 3] == 255).view(np.uint8)
         cv2.copyTo(cv2.cvtColor(things, cv2.COLOR_RGBA2RGB), solid, images.reshape(-1, side, 3))
     landmarks = (pixels - pans[:, None] + 0.5) / side
     return Take(_record(images, size, rng), landmarks.astype(np.float32))
@@ -110,8 +110,8 @@ def _cast_shadow(
     )
     light = np.where(owners < 0, 255, rng.integers(140, 240)).astype(np.uint8).reshape(-1, cells)
     strip = images.reshape(-1, side, 3)
-    light = cv2.cvtColor(cv2.resize(light, strip.shape[1::-1]), cv2.COLOR_GRAY2RGB)
-    cv2.multiply(strip, light, strip, 1 / 255)
+    shade = cv2.cvtColor(cv2.resize(light, strip.shape[1::-1]), cv2.COLOR_GRAY2RGB)
+    cv2.multiply(strip, shade, strip, 1 / 255)
 
 
 def _draw_person(
@@ -129,8 +129,8 @@ def _draw_person(
 
     skin = np.tile(rng.uniform(0.25, 1) * np.array([245, 200, 170]), (2, 1))
     head_hair = fabric(0) * rng.random() ** 2
-    cloth = dress(skin, fabric(0.4), fabric(0.1), rng) | {"foot": fabric(0)}
-    cloth = np.array([*(cloth.get(limb.part, skin) for limb in LIMBS), head_hair])
+    outfit = dress(skin, fabric(0.4), fabric(0.1), rng) | {"foot": fabric(0)}
+    cloth = np.array([*(outfit.get(limb.part, skin) for limb in LIMBS), head_hair])
     weave = rng.uniform(0.04, 0.14), rng.uniform(0.04, 0.12) if rng.random() < 0.5 else np.inf
     light = tuple(camera.rotation @ unit(rng.normal([0, 1, 0], 0.7)) * rng.uniform(0.2, 1))
 
