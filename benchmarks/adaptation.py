@@ -32,7 +32,7 @@ from viewaug.inference.trained import TrainedNetwork
 from viewaug.runs.config import read_config
 from viewaug.runs.folder import METRICS, SPLIT, write_json
 from viewaug.terminal import progress
-from viewaug.training.adapt.footage import read_footage, survey
+from viewaug.training.adapt.footage import Footage, read_footage, survey
 from viewaug.training.adapt.network import adapt_network
 from viewaug.training.adapt.run import open_network, settings_of
 from viewaug.video.decode import iter_frames
@@ -119,27 +119,27 @@ class Camera:
     def trained(self) -> TrainedNetwork:
         return open_network(self.run)
 
-    def windows(self, videos: list[Path]) -> Tensor:
+    def read(self, videos: list[Path]) -> Footage:
         frames = self.trained.frames
-        return read_footage(survey(videos, frames), frames, self.trained.format, seed=0).windows
+        return read_footage(survey(videos, frames), frames, self.trained.format, seed=0)
 
     @cached_property
-    def everything(self) -> Tensor:
-        return self.windows([clip.video for clip in self.clips(self.free_subjects)])
+    def everything(self) -> Footage:
+        return self.read([clip.video for clip in self.clips(self.free_subjects)])
 
-    def footage(self, case: str, rng: np.random.Generator, folder: Path) -> Tensor:
+    def footage(self, case: str, rng: np.random.Generator, folder: Path) -> Footage:
         if case == EVERYTHING:
             return self.everything
         clips = self.clips(self.free_subjects)
         if case in ACTIVITIES:
             shown = rng.choice(self.trained.classes, ACTIVITIES[case], replace=False)
-            return self.windows([clip.video for clip in clips if clip.label in shown])
+            return self.read([clip.video for clip in clips if clip.label in shown])
         videos = [clips[index].video for index in rng.permutation(len(clips))]
         recording = folder / "recording.mp4"
         write_video(recording, _record(videos, RECORDINGS[case] * FPS, case == EMPTY, rng), FPS)
-        windows = self.windows([recording])
+        footage = self.read([recording])
         recording.unlink()
-        return windows
+        return footage
 
     @cached_property
     def test(self) -> tuple[list[Clip], ScoringWindows, Tensor]:
@@ -177,10 +177,10 @@ def _measure(run: Path, camera: Camera, case: str, folder: Path) -> dict[str, ob
     rng = np.random.default_rng([seed, *camera.view.encode(), *case.encode()])
     before = open_network(run)
     after = deepcopy(before)
-    windows = camera.footage(case, rng, folder)
-    effect = adapt_network(after.network, windows, settings_of(run, STEPS, seed))
+    footage = camera.footage(case, rng, folder)
+    effect = adapt_network(after.network, footage, settings_of(run, STEPS, seed))
     return {
-        **{"seed": seed, "camera": camera.view, "footage": case, "windows": len(windows)},
+        **{"seed": seed, "camera": camera.view, "footage": case, "windows": len(footage.windows)},
         **{"coverage": effect.coverage, "training": effect.training},
         **{"before": camera.recall(before), "after": camera.recall(after)},
     }

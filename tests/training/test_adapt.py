@@ -68,10 +68,11 @@ def accuracy(network, **camera):
     return (logits.argmax(1) == labels).float().mean()
 
 
-def adapted(network, labels, **camera):
+def adapted(network, labels, trimmed=1.0, **camera):
     torch.manual_seed(2)
     network = deepcopy(network)
-    return network, adapt_network(network, scenes(labels, **camera), SETTINGS)
+    given = footage.Footage(scenes(labels, **camera), len(labels), trimmed)
+    return network, adapt_network(network, given, SETTINGS)
 
 
 def test_a_camera_so_dark_that_all_looks_alike_is_mended(network):
@@ -95,6 +96,12 @@ def test_one_or_two_activities_are_not_trained_on_and_cost_nothing(network, show
     assert effect.training == 0 and effect.balancing < 0.1
     torch.testing.assert_close(after.blocks[:-1].state_dict(), network.blocks[:-1].state_dict())
     assert accuracy(after) >= accuracy(network)
+
+
+@pytest.mark.parametrize(("trimmed", "kept"), [(0, (0.3, 0)), (1, (0.6, 1))])
+def test_a_network_that_already_copes_is_changed_only_in_part(network, trimmed, kept):
+    _, effect = adapted(network, torch.arange(CLASSES).repeat(6), trimmed)
+    assert (effect.training, effect.balancing) == pytest.approx(kept)
 
 
 def test_the_seed_fixes_the_result(network):

@@ -43,6 +43,8 @@ class Footage:
     """uint8 (N, SPARE * T, H, W, 3), at the network's size."""
     examined: int
     """The windows that were read, of which these had someone moving."""
+    trimmed: float
+    """The share of the footage's windows that are whole videos."""
 
 
 def survey(videos: Sequence[Path], frames: FrameSettings) -> list[Framing]:
@@ -89,7 +91,8 @@ def read_footage(
                     if window is not None:
                         kept[count] = Crop.whole(window.shape[1:3], clip_format.size).video(window)
                         count += 1
-    return Footage(kept[:count], examined)
+    whole = [len(span) == videos[index].grid.count for index, span in spans]
+    return Footage(kept[:count], examined, float(np.mean(whole)))
 
 
 def longest_shot(window: np.ndarray) -> slice:

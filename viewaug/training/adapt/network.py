@@ -17,7 +17,7 @@ from viewaug.data.transforms import Augmentation
 from viewaug.errors import UserError, require_between, require_count
 from viewaug.models.split import SplitNetwork
 from viewaug.terminal import progress
-from viewaug.training.adapt.footage import LEAST_WINDOWS
+from viewaug.training.adapt.footage import LEAST_WINDOWS, Footage
 from viewaug.training.adapt.guesses import balancing_bias, coverage, draw_weights, pseudo_labels
 from viewaug.training.adapt.views import Views
 from viewaug.training.batchnorm import live_norms, recalibrate
@@ -26,6 +26,10 @@ from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 BALANCING_COVERAGE = (0.4, 0.65)
 TRAINING_COVERAGE = (0.66, 0.8)
 """None of a change is kept below the first coverage, and all of it from the second."""
+TRUST = (0.3, 0.6)
+"""The most training that is kept, on untrimmed and on trimmed footage. All of it can do harm."""
+DISTRESS = (0.1, 0.3)
+"""Unless new statistics alone raise the coverage this much: the network then has little to lose."""
 RATE_SHARE = 0.3
 """Of the rate that the run trained at."""
 MOST_EPOCHS = 16
@@ -66,8 +70,9 @@ class _Opinion(NamedTuple):
     coverage: float
 
 
-def adapt_network(network: SplitNetwork, windows: Tensor, settings: AdaptSettings) -> Effect:
-    """Change `network` in place, given the `windows` of a `Footage`."""
+def adapt_network(network: SplitNetwork, footage: Footage, settings: AdaptSettings) -> Effect:
+    """Change `network` in place."""
+    windows = footage.windows
     if len(windows) < LEAST_WINDOWS:
         return Effect([])
     torch.manual_seed(settings.seed)
@@ -81,8 +86,7 @@ def adapt_network(network: SplitNetwork, windows: Tensor, settings: AdaptSetting
         _measure(student, early, views, torch.ones(len(windows)))
         second = _ask(student, views)
     logits, covered = (first.logits + second.logits) / 2, max(first.coverage, second.coverage)
-    training = float(np.interp(covered, TRAINING_COVERAGE, (0, 1)))
-    balancing = float(np.interp(covered, BALANCING_COVERAGE, (0, 1)))
+    training, balancing = _shares(covered, covered - first.coverage, footage.trimmed)
 
     if training:
         labels = pseudo_labels(logits, first.features + second.features)
@@ -94,6 +98,17 @@ def adapt_network(network: SplitNetwork, windows: Tensor, settings: AdaptSetting
         bias = balancing_bias((_ask(network, views) if training else first).logits)
         network.blocks[-1].get_parameter("proj.bias").data.add_(bias, alpha=balancing)
     return Effect(logits.softmax(1).mean(0).tolist(), covered, training, balancing)
+
+
+def _shares(covered: float, regained: float, trimmed: float) -> tuple[float, float]:
+    """How much of the training and of the balancing to keep.
+
+    Untrimmed windows hold parts of actions, and long actions fill more of them than short ones.
+    """
+    trust = float(np.interp(trimmed, (0, 1), TRUST))
+    training = np.interp(covered, TRAINING_COVERAGE, (0, np.interp(regained, DISTRESS, (trust, 1))))
+    most_balancing = np.interp(regained, DISTRESS, (trimmed, 1))
+    return float(training), float(np.interp(covered, BALANCING_COVERAGE, (0, most_balancing)))
 
 
 def _measure(network: SplitNetwork, part: nn.Module, views: Views, chances: Tensor) -> None:

@@ -21,7 +21,7 @@ from viewaug.training.adapt.footage import (
     require_enough,
     survey,
 )
-from viewaug.training.adapt.network import AdaptSettings, Effect, adapt_network
+from viewaug.training.adapt.network import TRAINING_COVERAGE, AdaptSettings, Effect, adapt_network
 from viewaug.training.optimiser import OptimSettings
 
 METHOD = "x3d"
@@ -41,7 +41,7 @@ def adapt_run(
     videos = survey(paths, trained.frames)
     require_enough(videos, trained.format)
     footage = read_footage(videos, trained.frames, trained.format, seed)
-    effect = adapt_network(trained.network, footage.windows, settings)
+    effect = adapt_network(trained.network, footage, settings)
     _explain(footage, effect, trained.classes)
     facts = {"steps": steps, "seed": seed, "windows": len(footage.windows), **asdict(effect)}
     facts |= {"videos": list(map(str, paths))}
@@ -78,7 +78,7 @@ def _explain(footage: Footage, effect: Effect, classes: list[str]) -> None:
             f"Warning: adapting needs {LEAST_WINDOWS} such windows, so the new run has the old "
             "one's weights. Give footage of people doing the run's activities."
         )
-    elif effect.training < 1:
+    elif effect.coverage < TRAINING_COVERAGE[1]:
         shares = zip(classes, effect.shares, strict=True)
         scarce = [name for name, share in shares if share * len(classes) < RARE]
         outcome = (
