@@ -77,7 +77,7 @@ def adapted(network, labels, trimmed=1.0, **camera):
 
 def test_a_camera_so_dark_that_all_looks_alike_is_mended(network):
     dark = {"gain": 0.25}
-    after, effect = adapted(network, torch.arange(CLASSES).repeat(12), **dark)
+    after, effect = adapted(network, torch.arange(CLASSES).repeat(12), trimmed=0, **dark)
     assert accuracy(network, **dark) < 0.4 and accuracy(after, **dark) > 0.9
     assert effect.training == 1 and not any(module.training for module in after.modules())
 
@@ -98,7 +98,7 @@ def test_one_or_two_activities_are_not_trained_on_and_cost_nothing(network, show
     assert accuracy(after) >= accuracy(network)
 
 
-@pytest.mark.parametrize(("trimmed", "kept"), [(0, (0.3, 0)), (1, (0.6, 1))])
+@pytest.mark.parametrize(("trimmed", "kept"), [(0, (0, 0)), (1, (0.6, 1))])
 def test_a_network_that_already_copes_is_changed_only_in_part(network, trimmed, kept):
     _, effect = adapted(network, torch.arange(CLASSES).repeat(6), trimmed)
     assert (effect.training, effect.balancing) == pytest.approx(kept)

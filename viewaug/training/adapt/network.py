@@ -26,8 +26,8 @@ from viewaug.training.optimiser import OptimSettings, make_optimiser, set_rate
 BALANCING_COVERAGE = (0.4, 0.65)
 TRAINING_COVERAGE = (0.66, 0.8)
 """None of a change is kept below the first coverage, and all of it from the second."""
-TRUST = (0.3, 0.6)
-"""The most training that is kept, on untrimmed and on trimmed footage. All of it can do harm."""
+TRUST = 0.6
+"""The most training that is kept. All of it can harm a network that copes with the camera."""
 DISTRESS = (0.1, 0.3)
 """Unless new statistics alone raise the coverage this much: the network then has little to lose."""
 RATE_SHARE = 0.3
@@ -104,9 +104,10 @@ def _shares(covered: float, regained: float, trimmed: float) -> tuple[float, flo
     """How much of the training and of the balancing to keep.
 
     Untrimmed windows hold parts of actions, and long actions fill more of them than short ones.
+    Learning from them harms a network that copes.
     """
-    trust = float(np.interp(trimmed, (0, 1), TRUST))
-    training = np.interp(covered, TRAINING_COVERAGE, (0, np.interp(regained, DISTRESS, (trust, 1))))
+    most_training = np.interp(regained, DISTRESS, (TRUST * trimmed, 1))
+    training = np.interp(covered, TRAINING_COVERAGE, (0, most_training))
     most_balancing = np.interp(regained, DISTRESS, (trimmed, 1))
     return float(training), float(np.interp(covered, BALANCING_COVERAGE, (0, most_balancing)))
 

@@ -97,3 +97,9 @@ def _explain(footage: Footage, effect: Effect, classes: list[str]) -> None:
             f"Warning: the footage {cause}, so {outcome}. "
             f"Add footage of: {listed(scarce) or 'the rarer ones'}."
         )
+    elif not effect.training:
+        say(
+            "The model already tells the activities apart on this camera, and untrimmed footage "
+            "would then do harm, so the new run has the old one's weights. To gain more, cut the "
+            "footage into files of one action each. They need no labels."
+        )
