@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from viewaug.data.cache.cached_clip import CachedClip
-from viewaug.data.sampling import ClipFormat, spread, windows
+from viewaug.data.sampling import ClipFormat, random_spread, spread, windows
 from viewaug.data.transforms import Augmentation, Crop
 
 MOST_WINDOWS = 8
@@ -61,8 +61,7 @@ class TrainingClips(Dataset[Sample]):
         clip = self.clips[owner]
         whole = self.window_counts[owner] == 1
         length = clip.count if whole else self.format.window_length(clip.fps)
-        kept = length * rng.uniform(self.augment.crop, 1)
-        indices = spread(rng.uniform(0, clip.count - kept), kept, self.format.frames)
+        indices = random_spread(clip.count, length, self.augment.crop, self.format.frames, rng)
 
         frames = clip.read(indices)
         crop = Crop.random(frames.shape[1:3], self.format.size, self.augment, rng)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from viewaug.data.sampling import ClipFormat, spread
+from viewaug.data.sampling import ClipFormat, random_spread
 from viewaug.synthetic.candid import film_candidly
 from viewaug.synthetic.improvise import improvise
 from viewaug.synthetic.motion import MIRRORED, Joint, canonical
@@ -43,10 +43,8 @@ class MotionPairs(Dataset[Pair]):
     def __getitem__(self, key: tuple[int, int]) -> Pair:
         rng = np.random.default_rng([self.seed, *key])
         joints = improvise(rng, FPS).joints
-        kept = len(joints) * rng.uniform(0.7, 1)
-        joints = centred(
-            joints[spread(rng.uniform(0, len(joints) - kept), kept, self.format.frames)]
-        )
+        numbers = random_spread(len(joints), len(joints), 0.7, self.format.frames, rng)
+        joints = centred(joints[numbers])
         pose = canonical(joints)
         pose[:, Joint.PELVIS] = joints[:, Joint.PELVIS]
         twin = joints[:, MIRRORED] * [-1, 1, 1] if rng.random() < self.flip else joints

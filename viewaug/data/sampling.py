@@ -49,3 +49,11 @@ def windows(frames: Iterable[Frame], length: int) -> Iterator[list[Frame]]:
 def spread(start: float, length: float, frames: int) -> np.ndarray:
     """Indices (frames,) at the middles of equal parts of `[start, start + length)`."""
     return (start + (np.arange(frames) + 0.5) * length / frames).astype(int)
+
+
+def random_spread(
+    total: int, length: int, least: float, frames: int, rng: np.random.Generator
+) -> np.ndarray:
+    """`spread` over a random stretch of `total` frames, from `least` of `length` to all of it."""
+    kept = length * rng.uniform(least, 1)
+    return spread(rng.uniform(0, total - kept), kept, frames)

@@ -22,10 +22,12 @@ _REMEDY = (
 
 def load_weights(network: nn.Module, source: str | Path) -> None:
     """Fill `network` from a published name, a file or a run. A classifier that misfits is new."""
-    name = str(source)
-    path = _download(PUBLISHED[name]) if source in PUBLISHED else Path(source).expanduser()
     if source in BUNDLED:
-        path = BUNDLED[name]
+        path = BUNDLED[str(source)]
+    elif source in PUBLISHED:
+        path = _download(PUBLISHED[str(source)])
+    else:
+        path = Path(source).expanduser()
     if path.is_dir():
         path /= RUN_MODEL
     if not path.is_file():

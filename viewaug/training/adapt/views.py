@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewaug.data.sampling import spread
+from viewaug.data.sampling import random_spread
 from viewaug.data.transforms import Augmentation, Crop, jitter_colour, to_video
 from viewaug.training.adapt.footage import SPARE
 
@@ -36,8 +36,7 @@ class Views:
         _, length, height, width, _ = self.windows.shape
         clips = []
         for index in indices.tolist():
-            kept = length * rng.uniform(self.augment.crop, 1)
-            numbers = spread(rng.uniform(0, length - kept), kept, length // SPARE)
+            numbers = random_spread(length, length, self.augment.crop, length // SPARE, rng)
             crop = Crop.random((height, width), (height, width), self.augment, rng)
             clips.append(crop.video(self.windows[index].numpy()[numbers]))
         return jitter_colour(to_video(torch.stack(clips).to(self.device)), self.augment.colour)
