@@ -16,7 +16,8 @@ import torch
 from torch import nn
 
 from benchmarks.harness import Row, race
-from viewaug.models.x3d import stock_x3d, x3d
+from benchmarks.stock import stock_x3d
+from viewaug.models.x3d import x3d
 
 CLASSES = 9
 OURS, STOCK = "viewaug", "stock pytorchvideo"

@@ -6,7 +6,7 @@ import torch
 from pytorchvideo.data.encoded_video import EncodedVideo
 from torch.nn.functional import interpolate
 
-from viewaug.models.x3d import stock_x3d
+from benchmarks.stock import stock_x3d
 
 SECONDS, FRAMES, SIDE = 4, 4, 160
 

@@ -11,9 +11,10 @@ from torch import distributed, nn
 from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader
 
+from benchmarks.stock import stock_x3d
 from tests.kernels.agreement import assert_close
 from viewaug.errors import UserError
-from viewaug.models.x3d import SIZES, stock_x3d, x3d
+from viewaug.models.x3d import SIZES, x3d
 
 ROUNDING = 5e-5
 """Of the worst layer's gradient. Measured: 1.5e-5 at most, and 3e-5 for stock in float32."""
@@ -111,6 +112,14 @@ def test_names_and_shapes_are_pytorchvideos(size):
     shapes = [[(name, t.shape) for name, t in each.state_dict().items()] for each in (ours, stock)]
     assert shapes[0] == shapes[1]
     assert len(ours.blocks) == 6
+
+
+def test_a_seed_draws_pytorchvideos_weights():
+    states = []
+    for build in x3d, stock_x3d:
+        torch.manual_seed(0)
+        states.append(build("tiny", 7).state_dict())
+    torch.testing.assert_close(*states, atol=0, rtol=0)
 
 
 def test_the_fast_path_is_the_default_and_survives_copying():

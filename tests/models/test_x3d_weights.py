@@ -4,6 +4,7 @@ from urllib.error import URLError
 import pytest
 import torch
 
+from benchmarks.stock import stock_x3d
 from tests.commands import settings_of
 from viewaug.config.training import OptimSettings
 from viewaug.data.motion_pairs import MotionPairs
@@ -11,7 +12,7 @@ from viewaug.data.sampling import ClipFormat
 from viewaug.data.transforms import to_video
 from viewaug.errors import UserError
 from viewaug.models.split import SplitNetwork
-from viewaug.models.x3d import stock_x3d, x3d
+from viewaug.models.x3d import x3d
 from viewaug.runs.folder import MODEL
 from viewaug.runs.model import save_model
 from viewaug.training.optimiser import make_optimiser

@@ -1,5 +1,6 @@
 """Running a job under Hydra: once, or for each point of a sweep."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -37,6 +38,8 @@ def launch(job: Job, arguments: list[str]) -> None:
     @hydra.main(str(CONF), "train", version_base="1.3")
     def task(cfg: DictConfig) -> None:
         state = HydraConfig.get()
+        if state.mode == RunMode.MULTIRUN and state.job.num:
+            gc.collect()  # The last job's model and trainer refer to each other.
         try:
             with with_own_gpu(state), requeued_on_signal(state):
                 job(Request.of(cfg, state.overrides.task, folders), Path(state.runtime.output_dir))

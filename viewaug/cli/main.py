@@ -1,6 +1,8 @@
 """The `viewaug` command. Each subcommand is imported only when chosen, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -42,6 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # One library's notice to another is nothing that a user can act on.
     warnings.filterwarnings("ignore", category=FutureWarning)
     os.environ.setdefault("PYTHONWARNINGS", "ignore::FutureWarning")  # For child processes.
+    _spare_libraries_from_collection()
     try:
         module = "import_labels" if command == "import" else command  # A keyword names no module.
         import_module(f"viewaug.cli.{module}").main(arguments[1:])
@@ -49,3 +52,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _spare_libraries_from_collection() -> None:
+    """Searching their million objects for cycles costs a second, as they load and at the exit."""
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, 500)
+    atexit.register(gc.freeze)

@@ -32,7 +32,6 @@ def main(arguments: list[str]) -> None:
         require(playable, "--annotate", "an .mp4, .mov, .mkv or .avi file", str(options.annotate))
         require_absent(options.annotate)
 
-    from viewaug.events.annotate import annotate
     from viewaug.jobs.run import load
 
     run = load(options.run, window=options.window, device=options.device)
@@ -56,6 +55,8 @@ def main(arguments: list[str]) -> None:
         if files:
             files.add(video, prediction.timeline, run.rate_for(video, options.fps))
         if options.annotate:
+            from viewaug.events.annotate import annotate
+
             annotate(video, prediction, options.annotate, run.rate_for(video, options.fps))
     if files:
         files.finish()

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from xxhash import xxh32_hexdigest
 
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.files import atomic
+
+if TYPE_CHECKING:  # Slow to import, and `predict` needs no table.
+    import pandas as pd
 
 # Text that a spreadsheet would run as a formula. Signed numbers, such as a view "-45", are safe.
 _FORMULA = re.compile(r"(?![+-][\d.]+\Z)['\s]*[=+\-@]|'*[\t\r]")
@@ -45,8 +48,10 @@ class Split:
         return {name: getattr(self, name) for name in PARTS}
 
 
-def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> pd.DataFrame:
+def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> "pd.DataFrame":
     """One row per clip: video, label, view, subject, start, end, split, footage; and any fps."""
+    import pandas as pd
+
     rows = [(str(c.video), c.label, c.view, c.subject, c.start, c.end, c.footage) for c in clips]
     columns = ["video", "label", "view", "subject", "start", "end", "footage"]
     table = pd.DataFrame(rows, columns=columns).astype({"start": float, "end": float})
@@ -56,8 +61,10 @@ def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> pd.DataFrame
     return table
 
 
-def clips_of(table: pd.DataFrame) -> list[Clip]:
+def clips_of(table: "pd.DataFrame") -> list[Clip]:
     """Undo `clip_table`. The tables of format 1 have no footage."""
+    import pandas as pd
+
     text = table.reindex(columns=["video", "label", "view", "subject", "footage"], fill_value="")
     numbers = table.reindex(columns=["start", "end", "fps"]).apply(pd.to_numeric)
     times = numbers.astype(object).where(numbers.notna(), None)
@@ -91,7 +98,7 @@ def _geometry(clip: Clip) -> str:
     return "g" + xxh32_hexdigest(ascii(facts).encode())
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
+def write_table(frame: "pd.DataFrame", path: Path) -> None:
     """Write a CSV in which text that looks like a formula gains a leading apostrophe."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
@@ -101,8 +108,10 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         safe.rename(columns=_as_text).to_csv(draft, index=False, lineterminator="\r\n")
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path) -> "pd.DataFrame":
     """Undo `write_table`. Every cell is text, so labels such as NA and 007 survive."""
+    import pandas as pd
+
     frame = pd.read_csv(path, dtype=str, keep_default_na=False)
     return frame.map(as_written).rename(columns=as_written)
 

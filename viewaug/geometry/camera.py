@@ -1,7 +1,6 @@
 """Pinhole cameras: x right, y down, z forward, with the first pixel's centre at (0, 0)."""
 
 import torch
-from kornia.geometry.camera import project_points, unproject_points
 from torch import Tensor
 
 
@@ -32,6 +31,8 @@ def pivot_shift(turn: Tensor, pivot: Tensor) -> Tensor:
 
 def rays(K: Tensor, height: int, width: int) -> Tensor:
     """The point at depth 1 behind each pixel: (B, 3, 3) -> (B, height * width, 3)."""
+    from kornia.geometry.camera import unproject_points  # Only training needs it.
+
     columns, rows = (torch.arange(n, device=K.device, dtype=K.dtype) for n in (width, height))
     pixels = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1).flatten(0, 1)
     pixels = pixels.expand(len(K), -1, -1)
@@ -40,6 +41,8 @@ def rays(K: Tensor, height: int, width: int) -> Tensor:
 
 def project(points: Tensor, K: Tensor) -> Tensor:
     """(B, N, 3) in front of the camera, and (B, 3, 3) -> pixels (B, N, 2)."""
+    from kornia.geometry.camera import project_points
+
     return project_points(points, K[:, None])
 
 

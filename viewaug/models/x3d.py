@@ -1,29 +1,15 @@
-"""X3D in five sizes, with pytorchvideo's parameter names. The only importer of pytorchvideo."""
+"""X3D in five sizes, with pytorchvideo's parameter names."""
 
-import operator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytorchvideo.models.resnet import ResBlock
-from pytorchvideo.models.stem import ResNetBasicStem
-from pytorchvideo.models.x3d import ProjectedPool, create_x3d
 from torch import nn
 
 from viewaug.errors import UserError
 from viewaug.kernels.gpu import switch as gpu
+from viewaug.models.x3d_layers import X3D, Pool, Size, Stem, Unit
 from viewaug.models.x3d_switch import Fusable, set_layout
 from viewaug.models.x3d_weights import load_weights
-
-
-@dataclass(frozen=True)
-class Size:
-    """Multipliers of X2D's channels and residual units, and the width of the last hidden layer."""
-
-    width: float = 2.0
-    depth: float = 2.2
-    head: int = 2048
-
 
 # XS, S and M are one network: they differ in their clips and in their Kinetics weights.
 SIZES = {
@@ -35,15 +21,15 @@ SIZES = {
 }
 
 
-class _Stem(Fusable, ResNetBasicStem):
+class _Stem(Fusable, Stem):
     fused = "run_stem"
 
 
-class _Unit(Fusable, ResBlock):
+class _Unit(Fusable, Unit):
     fused = "run_unit"
 
 
-class _Pool(Fusable, ProjectedPool):
+class _Pool(Fusable, Pool):
     fused = "run_pool"
 
 
@@ -66,11 +52,9 @@ def x3d(
         raise UserError(f"There is no X3D of size {size!r}. Choose one of: {', '.join(SIZES)}.")
     if num_classes < 1:
         raise UserError(f"An X3D needs at least one class, not {num_classes}.")
-    network = stock_x3d(size, num_classes, dropout, inner_act=nn.SiLU)
+    network: Any = X3D(SIZES[size], num_classes, dropout)
     stem, *stages, head = network.blocks
     units = [unit for stage in stages for unit in stage.res_blocks]
-    for unit in units:
-        unit.branch_fusion = operator.add  # pytorchvideo's lambda cannot be pickled.
     if fast:
         if gpu.WANTED:
             from viewaug.models.x3d_triton import TritonDepthwise
@@ -83,19 +67,4 @@ def x3d(
         set_layout(network, "channels-last" if gpu.WANTED else "planar")
     if pretrained:
         load_weights(network, f"x3d_{size}" if pretrained is True else pretrained)
-    return network
-
-
-def stock_x3d(size: str, num_classes: int, dropout: float = 0.5, **options: object) -> Any:
-    """pytorchvideo's own network, without its softmax and with a pool that fits any clip."""
-    network = create_x3d(
-        model_num_class=num_classes,
-        dropout_rate=dropout,
-        width_factor=SIZES[size].width,
-        depth_factor=SIZES[size].depth,
-        head_dim_out=SIZES[size].head,
-        head_activation=None,
-        **options,
-    )
-    network.blocks[-1].pool.pool = nn.AdaptiveAvgPool3d(1)
     return network

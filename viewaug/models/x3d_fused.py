@@ -1,6 +1,6 @@
 """X3D's stem, residual unit and head, written with the fused CPU operators.
 
-Each function reads the weights of one of pytorchvideo's modules and does what its forward does.
+Each function reads the weights of one module of `x3d_layers` and does what its forward does.
 Features are logically (B,C,T,H,W) between them, and channels-last in memory.
 """
 
@@ -26,7 +26,7 @@ from viewaug.kernels.operators import (
 
 
 def run_stem(block: Any, video: Tensor) -> Tensor:
-    spatial, temporal = block.conv.conv_t, block.conv.conv_xy  # pytorchvideo swaps the names.
+    spatial, temporal = block.conv.conv_t, block.conv.conv_xy
     x = stem(video, spatial.weight, spatial.stride[-1])
     x, moments = depthwise(x, None, temporal.weight, IDENTITY, 1)
     return activate(x, _normalise(block.norm, x, moments), None, RELU).movedim(-1, 1)
