@@ -2,16 +2,19 @@
 
 import os
 
+import psutil
+
 
 def _number(name: str, default: int) -> int:
     return int(os.environ.get(f"SLURM_{name}") or default)
 
 
 def tasks() -> int:
-    """How many copies of this command `srun` started. A batch script itself, or a shell, is one."""
-    script = os.environ.get("ENVIRONMENT") == "BATCH" and "SLURM_STEP_ID" not in os.environ
-    shell = os.environ.get("SLURM_JOB_NAME") in ("bash", "interactive")  # As Lightning has it.
-    return 1 if script or shell or "SLURM_PROCID" not in os.environ else _number("NTASKS", 1)
+    """How many copies of this command `srun` started. A script or a typed command is one."""
+    own_task = _number("TASK_PID", 0) == os.getpid()
+    # Only the shell of `srun --pty` gives a task's children a terminal.
+    typed = "SLURM_PTY_PORT" in os.environ and not own_task and psutil.Process().terminal()
+    return 1 if typed else _number("STEP_NUM_TASKS", 1)
 
 
 def nodes() -> int:

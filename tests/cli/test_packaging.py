@@ -1,6 +1,8 @@
 import json
 import os
+import re
 import textwrap
+import tomllib
 import zipfile
 
 import pytest
@@ -62,3 +64,11 @@ def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(tmp_path)
 )
 def test_each_entry_point_imports_only_what_it_needs(code, absent):
     assert not absent & set(shell("-c", f"{code}; import sys; print(*sys.modules)").stdout.split())
+
+
+def test_every_lower_bound_is_among_the_oldest_releases_that_are_tested():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    bounds = dict(re.findall(r"(\S+)>=([\d.]+)", " ".join(needed)))
+    pins = dict(re.findall(r"(\S+)==(\S+)", (ROOT / "tests/lowest.txt").read_text()))
+    assert pins.keys() == bounds.keys()
+    assert all(f"{pins[name]}.".startswith(f"{bound}.") for name, bound in bounds.items())

@@ -25,8 +25,9 @@ def options_of(objects=None, **settings):
 
 def under_slurm(**variables):
     usual = {"JOB_ID": 7, "PROCID": 0, "LOCALID": 0, "NODEID": 0, "NNODES": 1, "STEP_ID": 0}
+    usual["STEP_NUM_TASKS"] = variables.get("NTASKS")
     chosen = {f"SLURM_{k}": str(v) for k, v in (usual | variables).items() if v is not None}
-    return patch.dict(os.environ, chosen, ENVIRONMENT="BATCH")
+    return patch.dict(os.environ, chosen)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_such_a_precision_is_refused_as_a_plugin_too():
         options_of({"plugins": [DoublePrecision()]})
 
 
-@pytest.mark.parametrize("variables", [{"NTASKS": 1}, {"NTASKS": 8, "STEP_ID": None}])
+@pytest.mark.parametrize("variables", [{"NTASKS": 1}, {"NTASKS": 8, "STEP_NUM_TASKS": None}])
 def test_one_slurm_task_starts_a_process_for_each_device(variables):
     with under_slurm(**variables):
         require_processes(options := options_of(accelerator="cpu", devices=4))
@@ -146,3 +147,19 @@ def test_the_tasks_of_an_array_have_different_shares():
         with under_slurm(**array, ARRAY_TASK_ID=job, PROCID=task):
             shares.append(slurm.share())
     assert shares == [(number, 4) for number in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("variables", "terminal", "tasks"),
+    [
+        ({"JOB_NAME": "interactive"}, None, 4),  # salloc, then srun.
+        ({"JOB_NAME": "interactive", "STEP_NUM_TASKS": None}, "/dev/pts/1", 1),  # salloc alone.
+        ({"JOB_NAME": "mine", "PTY_PORT": 1}, "/dev/pts/1", 1),  # Typed after srun --pty bash.
+        ({"JOB_NAME": "bash", "PTY_PORT": 1}, None, 4),  # Another srun from that shell.
+        ({"PTY_PORT": 1, "TASK_PID": os.getpid()}, "/dev/pts/1", 4),  # srun --pty python.
+    ],
+    ids=range(5),
+)
+def test_tasks_are_counted_whatever_the_job_is_named(variables, terminal, tasks):
+    with under_slurm(NTASKS=4, **variables), patch("psutil.Process.terminal", lambda _: terminal):
+        assert slurm.tasks() == tasks

@@ -111,7 +111,8 @@ def test_the_rgbd_methods_transfer_model(gpus):
     assert_trained(gpus)
 
 
-def test_a_video_transformer_with_its_detector_and_midas(gpus, tmp_path):
+def tuned_video_model(tmp_path):
+    """The overrides of a run that uses a transformer, a detector and MiDaS."""
     keys = {"model.name": "xclip", "crop.weights": "detr", "depth.model": "midas"}
     models = [f"{key}={getattr(tiny_models, name)(tmp_path / name)}" for key, name in keys.items()]
     for view, label, take in [*itertools.product("1", "ab", (1, 2)), ("2", "a", 1)]:
@@ -119,9 +120,11 @@ def test_a_video_transformer_with_its_detector_and_midas(gpus, tmp_path):
         scene(folder / f"{take}.nut", (96, 96), (9 * take, ord(label) % 9, 20, 20 * int(view)))
     data = "data=folders", f"data.root={tmp_path}/clips", "protocol.train_views=[1]"
     tuned = "model.train_layers=1", "max_angle=30", "depth.size=256", "depth.keyframes=1"
-    run = train(
-        tmp_path / "run", "model=hf", "logger=none", *models, *data, *tuned, f"cache_dir={tmp_path}"
-    )
+    return "model=hf", "logger=none", *models, *data, *tuned, f"cache_dir={tmp_path}"
+
+
+def test_a_video_transformer_with_its_detector_and_midas(gpus, tmp_path):
+    run = train(tmp_path / "run", *tuned_video_model(tmp_path))
     assert_trained(gpus)
     predict(run, gpus)
 

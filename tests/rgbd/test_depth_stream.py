@@ -118,3 +118,29 @@ def test_the_pose_model_learns_poses_of_held_out_motions(tmp_path):
         return train_pose_model(StageContext(settings, Cache(tmp_path)))["report"]["top_1"]
 
     assert accuracy(steps=120) > accuracy(steps=0) + 0.25
+
+
+def test_alexnets_normalisation_is_pytorchs():
+    x, norm = 300 * torch.randn(2, 9, 3, 4), PoseNetwork("alexnet", 2).trunk[3]
+    torch.testing.assert_close(norm(x), torch.nn.LocalResponseNorm(5)(x))
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_a_stage_follows_the_trainers_numerics(precision, tmp_path, monkeypatch):
+    seen, forward = set(), PoseNetwork.forward
+
+    def spy(network, crops):
+        if network.training:
+            seen.add((torch.is_autocast_enabled("cpu"), torch.get_deterministic_debug_mode()))
+        return forward(network, crops)
+
+    monkeypatch.setattr(PoseNetwork, "forward", spy)
+    trainer = {"accelerator": "cpu", "precision": precision, "deterministic": True}
+    pose = {"poses": 2, "motions": 3, "steps": 1, "batch_size": 2}
+    try:
+        train_pose_model(
+            StageContext(RgbdSettings(pose_model=pose, trainer=trainer), Cache(tmp_path))
+        )
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert seen == {(precision == "bf16-mixed", 2)}

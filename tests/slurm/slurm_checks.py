@@ -67,17 +67,28 @@ def test_a_job_requeued_mid_epoch_ends_with_the_weights_of_an_unbroken_one(tmp_p
 
 def test_a_sweep_on_the_shipped_launcher_outlives_its_time_limit(tmp_path, unbroken):
     overrides = small(*JOB, interrupted_by("USR2"), "seed=0,1", "workers=1")
-    run(*VIEWAUG, "train", "-m", "hydra/launcher=slurm", *overrides)
+    # submitit takes a signal within ten minutes of the limit for the limit's own.
+    run(*VIEWAUG, "train", "-m", "hydra/launcher=slurm", "hydra.launcher.timeout_min=9", *overrides)
     (sweep,) = tmp_path.glob("multirun/*/*")
     logs = [path.read_text() for path in sorted(sweep.glob(".submitit/*/*_log.out"))]
     assert list(map(starts, logs)) == [["0", "1"], ["0"]], logs
+    assert "this job is timed-out" in logs[0]
     assert_same_weights(sweep / "0", unbroken)
     assert metrics(sweep / "1")["unseen"]["clips"] == 24
 
 
 def test_two_tasks_of_srun_train_as_one_task_with_two_devices_does(tmp_path):
+    salloc = "salloc", "--job-name=interactive", "--ntasks=2", "--mem=1G"  # As a shell's is named.
     for tasks in (2, 1):
         overrides = small("trainer.devices=2", "batch_size=4", f"hydra.run.dir={tasks}")
-        log = run("srun", f"--ntasks={tasks}", "--mem=1G", *VIEWAUG, "train", *overrides)
+        log = run(*salloc, "srun", f"--ntasks={tasks}", *VIEWAUG, "train", *overrides)
         assert log.count("The run is in") == log.count("in 2 processes") == 1
     assert_same_weights(tmp_path / "1", tmp_path / "2")
+
+
+def test_a_command_typed_in_a_shell_of_several_tasks_is_one_task():
+    count = shlex.join([sys.executable, "-c", "import viewaug.slurm as s; print('of', s.tasks())"])
+    shell = "srun", "--ntasks=2", "--mem=1G", "--pty", "bash", "-c"
+    script = f"{count}; srun --overlap {count}; true"
+    typed = run("script", "--quiet", "--command", shlex.join([*shell, script]), "/dev/null")
+    assert re.findall(r"of (\d)", typed) == ["1", "2", "2"], typed

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from viewaug import slurm
 from viewaug.config.request import Request
+from viewaug.config.training import TrainerSettings
 from viewaug.data.cache.store import Cache
 from viewaug.data.split import Split
+from viewaug.devices import best_device, device_name, find_devices
 from viewaug.jobs.dataset import Dataset
 from viewaug.jobs.machine import on_machine
 from viewaug.jobs.settings import resolve
@@ -29,9 +31,18 @@ def prepare(request: Request, folder: Path) -> None:
 
     with on_machine(settings.trainer):
         method.products(settings)
+        say(_placement(settings.trainer, count))
         with claimed(folder, [], replaceable=[SPLIT, FAULTS]):
             dataset.retry_after_damage(fill)
     say(f"The caches in {settings.cache_folder} are ready.")
+
+
+def _placement(trainer: TrainerSettings, tasks: int) -> str:
+    device = best_device()
+    gpus = len(find_devices(trainer.accelerator, trainer.devices)) if device.type == "cuda" else 1
+    where = f"The caches are filled on the {device_name(device)}."
+    more = f" It is one of {gpus}: to use them all, start `prepare` with `srun --ntasks={gpus}`."
+    return where + more * (gpus > tasks)
 
 
 def _share(split: Split, number: int, count: int) -> Split:

@@ -7,13 +7,21 @@ import torch
 from torch import nn
 
 
+class _LocalResponseNorm(nn.LocalResponseNorm):
+    """PyTorch's pools in 3D, whose gradient a deterministic run on a GPU refuses."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        squares = nn.functional.pad(x.square(), (0, 0, 0, 0, self.size // 2, self.size // 2))
+        return x / (self.k + self.alpha * squares.unfold(1, self.size, 1).mean(-1)) ** self.beta
+
+
 def _alexnet() -> list[nn.Module]:
     def pooled() -> list[nn.Module]:
         return [nn.ReLU(), nn.MaxPool2d(3, 2)]
 
     return [
-        *[nn.Conv2d(1, 96, 11, stride=4), *pooled(), nn.LocalResponseNorm(5)],
-        *[nn.Conv2d(96, 256, 5, padding=2, groups=2), *pooled(), nn.LocalResponseNorm(5)],
+        *[nn.Conv2d(1, 96, 11, stride=4), *pooled(), _LocalResponseNorm(5)],
+        *[nn.Conv2d(96, 256, 5, padding=2, groups=2), *pooled(), _LocalResponseNorm(5)],
         *[nn.Conv2d(256, 384, 3, padding=1), nn.ReLU()],
         *[nn.Conv2d(384, 384, 3, padding=1, groups=2), nn.ReLU()],
         *[nn.Conv2d(384, 256, 3, padding=1, groups=2), *pooled()],

@@ -11,10 +11,10 @@ from pytorch_lightning.loggers.logger import DummyLogger
 from torch.utils.data import DataLoader
 
 from viewaug.data.cache.store import Cache
+from viewaug.devices import best_device, has_bfloat16
 from viewaug.errors import UserError
 from viewaug.methods.rgbd.settings import RgbdSettings
 from viewaug.methods.rgbd.stream import FORMAT
-from viewaug.perception.hub import fastest_placement
 from viewaug.synthetic.library import fingerprint, load_motions
 from viewaug.synthetic.motion import Motion
 from viewaug.terminal import say
@@ -52,19 +52,23 @@ class StageContext:
             torch.save(make(), file := io.BytesIO())
             return file.getvalue()
 
-        whole = FORMAT, stage, fingerprint(self.settings.mocap), self.settings.seed, key
+        trainer = self.settings.trainer
+        numerics = trainer.precision, trainer.deterministic
+        whole = FORMAT, stage, fingerprint(self.settings.mocap), self.settings.seed, numerics, key
         return torch.load(io.BytesIO(self.cache.once("rgbd", whole, saved)), weights_only=True)
 
     def fit(self, module: LightningModule, batches: DataLoader) -> None:
-        """One pass over `batches`, in bfloat16 where the hardware has it."""
-        device, dtype = fastest_placement()
+        """One pass over `batches`. Here precision `auto` is bfloat16 on a CPU that has it too."""
+        device, chosen = best_device(), self.settings.trainer
+        fastest = "bf16-mixed" if has_bfloat16(device) else "32-true"
         given = self.run.options if self.run else {}
         options = {key: given[key] for key in _FROM_THE_USER if key in given} | {
             "default_root_dir": self.run.folder if self.run else self.cache.folder,
             "accelerator": device.type,
             "devices": [device.index] if device.type == "cuda" else 1,
             "max_epochs": 1,
-            "precision": "bf16-mixed" if dtype == torch.bfloat16 else "32-true",
+            "precision": fastest if chosen.precision == "auto" else chosen.precision,
+            "deterministic": chosen.deterministic,
             "log_every_n_steps": 10,
             "enable_model_summary": False,
         }
