@@ -66,6 +66,15 @@ def test_skeletons_from_a_tilted_camera_in_other_units_give_the_same_motion(tmp_
     np.testing.assert_allclose(canonical(motion.joints), canonical(joints), atol=0.04)
 
 
+@pytest.mark.parametrize(("name", "start"), [("a01_s01_e00_v01", 0), ("take", 30)])
+def test_only_northwestern_uclas_takes_are_put_back_in_order(tmp_path, name, start):
+    joints = animate({"left_arm_raise": np.linspace(0, 150, 40)}, 40, FPS, Build()).joints
+    np.savez(tmp_path / "all.npz", **{name: np.roll(joints[:, KINECT], 10, axis=0)})
+    (motion,) = load_motions(tmp_path, 1, seed=0)
+    expected = np.roll(joints, -start, axis=0)
+    np.testing.assert_allclose(canonical(motion.joints), canonical(expected), atol=0.04)
+
+
 def test_every_bad_file_is_named_at_once(tmp_path):
     (tmp_path / "cut.bvh").write_text(HEADLESS[:30])
     (tmp_path / "headless.bvh").write_text(HEADLESS)

@@ -11,10 +11,11 @@ from viewaug.files import digest
 from viewaug.synthetic.bvh import read_bvh
 from viewaug.synthetic.improvise import improvise
 from viewaug.synthetic.motion import Joint, Motion, Y, heading, rotation
+from viewaug.synthetic.nucla import KEY, in_order
 from viewaug.synthetic.retarget import from_bvh, from_kinect
 from viewaug.terminal import progress
 
-VERSION = 1
+VERSION = 2
 """Raise it when the same arguments would give other motions."""
 FPS = 30.0
 LONGEST = 4.0
@@ -76,7 +77,8 @@ def _takes(path: Path) -> Iterator[Motion]:
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is not a file of NumPy arrays. Repair or remove it.") from error
     for name, skeletons in arrays.items():
-        yield from_kinect(np.asarray(skeletons), FPS, f"{name} in {path}")
+        take = from_kinect(np.asarray(skeletons), FPS, f"{name} in {path}")
+        yield Motion(in_order(take.joints), FPS) if KEY.fullmatch(name) else take
 
 
 def _cut(take: Motion) -> list[Motion]:

@@ -1,6 +1,5 @@
 """Northwestern-UCLA's Kinect skeletons, as one .npz archive. A clip's `video` is ARCHIVE/KEY."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,13 +14,10 @@ from viewaug.data.readers.listing import number, report_left_out
 from viewaug.data.readers.nucla import ACTIONS
 from viewaug.data.survey.verify import BadRows
 from viewaug.errors import UserError
+from viewaug.synthetic.nucla import KEY, in_order
 
 FPS = 30.0
 """A Kinect's nominal rate. The archive states none."""
-
-_KEY = re.compile(r"a(?P<action>\d+)_s(?P<subject>\d+)_e\d+_v(?P<view>\d+)")
-_SEAM = 2.5
-"""A step this many times the one from the last frame to the first is where a clip really starts."""
 
 
 def read_nucla_skeletons(root: Path) -> list[Clip]:
@@ -29,7 +25,7 @@ def read_nucla_skeletons(root: Path) -> list[Clip]:
     clips, faults, unknown = [], [], []
     with open_archive(root) as archive:
         for key in sorted(archive):
-            if not (name := _KEY.fullmatch(key)) or int(name["action"]) not in ACTIONS:
+            if not (name := KEY.fullmatch(key)) or int(name["action"]) not in ACTIONS:
                 unknown.append(key)
                 continue
             try:
@@ -69,13 +65,7 @@ def read_joints(archive: NpzFile, video: Path) -> np.ndarray:
     """Float32 (T,20,3) in order of time, with x right and y down. A lost frame is all zeros."""
     joints = _checked(archive, video).astype(np.float32) * np.array([-1, -1, 1], np.float32)
     joints[~np.isfinite(joints).all(axis=(1, 2))] = 0
-    return _in_order(joints) if joints.any(axis=(1, 2)).all() else joints
-
-
-def _in_order(joints: np.ndarray) -> np.ndarray:
-    """The usual copy sorts frames by name, so one clip in 13 has frame 1000 before frame 999."""
-    steps = np.linalg.norm(joints - np.roll(joints, 1, axis=0), axis=2).mean(axis=1)
-    return np.roll(joints, -steps.argmax(), axis=0) if steps.max() > _SEAM * steps[0] else joints
+    return in_order(joints) if joints.any(axis=(1, 2)).all() else joints
 
 
 def _checked(archive: NpzFile, video: Path) -> np.ndarray:
