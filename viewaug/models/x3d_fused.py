@@ -1,9 +1,10 @@
-"""X3D's stem, residual unit and head, written with the fused CPU operators.
+"""X3D's stem, residual unit and head, written with the fused operators `ops` of a device.
 
 Each function reads the weights of one module of `x3d_layers` and does what its forward does.
 Features are logically (B,C,T,H,W) between them, and channels-last in memory.
 """
 
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -12,58 +13,49 @@ from torch import Tensor, nn
 
 from viewaug.errors import UserError
 from viewaug.kernels.activation import IDENTITY, RELU, SWISH
-from viewaug.kernels.operators import (
-    activate,
-    batch_norm,
-    depthwise,
-    excite,
-    fold,
-    fold_reference,
-    folded_pointwise,
-    pointwise,
-    stem,
-)
+from viewaug.kernels.references import fold_reference
 
 
-def run_stem(block: Any, video: Tensor) -> Tensor:
+def run_stem(ops: ModuleType, block: Any, video: Tensor) -> Tensor:
     spatial, temporal = block.conv.conv_t, block.conv.conv_xy
-    x = stem(video, spatial.weight, spatial.stride[-1])
-    x, moments = depthwise(x, None, temporal.weight, IDENTITY, 1)
-    return activate(x, _normalise(block.norm, x, moments), None, RELU).movedim(-1, 1)
+    x = ops.stem(video, spatial.weight, spatial.stride[-1])
+    x, moments = ops.depthwise(x, None, temporal.weight, IDENTITY, 1)
+    return ops.activate(x, _normalise(ops, block.norm, x, moments), None, RELU).movedim(-1, 1)
 
 
-def run_unit(unit: Any, features: Tensor) -> Tensor:
+def run_unit(ops: ModuleType, unit: Any, features: Tensor) -> Tensor:
     main = unit.branch2
     stride = main.conv_b.stride[-1]
     x = skip = features.movedim(1, -1).contiguous()
     if unit.branch1_conv is not None:
         x, skip = _Fork.apply(x, stride) if x.requires_grad else (x, x[:, :, ::stride, ::stride])
         if unit.branch1_norm is None:
-            skip, _ = pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
+            skip, _ = ops.pointwise(skip, None, unit.branch1_conv.weight, IDENTITY)
         else:
-            skip = _project(unit.branch1_conv, unit.branch1_norm, skip, relu=False)
+            skip = _project(ops, unit.branch1_conv, unit.branch1_norm, skip, relu=False)
     if _folds(main.norm_a):
-        x, affine = _project(main.conv_a, main.norm_a, x), None
+        x, affine = _project(ops, main.conv_a, main.norm_a, x), None
     else:
-        x, moments = pointwise(x, None, main.conv_a.weight, IDENTITY)
-        affine = _normalise(main.norm_a, x, moments)
-    x, moments = depthwise(x, affine, main.conv_b.weight, RELU, stride)
+        x, moments = ops.pointwise(x, None, main.conv_a.weight, IDENTITY)
+        affine = _normalise(ops, main.norm_a, x, moments)
+    x, moments = ops.depthwise(x, affine, main.conv_b.weight, RELU, stride)
     norm, excitation = main.norm_b
-    affine = _normalise(norm, x, moments)
+    affine = _normalise(ops, norm, x, moments)
     if not isinstance(excitation, nn.Identity):
         squeeze, _, expand, _ = excitation.block
         weights = squeeze.weight, squeeze.bias, expand.weight, expand.bias
-        affine = excite(affine, moments, *weights, x.shape[1:4].numel())
-    return _project(main.conv_c, main.norm_c, x, affine, skip).movedim(-1, 1)
+        affine = ops.excite(affine, moments, *weights, x.shape[1:4].numel())
+    return _project(ops, main.conv_c, main.norm_c, x, affine, skip).movedim(-1, 1)
 
 
-def run_pool(pool: Any, features: Tensor) -> Tensor:
-    x = _project(pool.pre_conv, pool.pre_norm, features.movedim(1, -1))
+def run_pool(ops: ModuleType, pool: Any, features: Tensor) -> Tensor:
+    x = _project(ops, pool.pre_conv, pool.pre_norm, features.movedim(1, -1))
     x = F.linear(x.mean((1, 2, 3)), pool.post_conv.weight.flatten(1)).relu()
     return x[:, :, None, None, None]
 
 
 def _project(
+    ops: ModuleType,
     conv: Any,
     norm: Any,
     x: Tensor,
@@ -73,9 +65,9 @@ def _project(
 ) -> Tensor:
     """A 1x1x1 convolution, `norm`, `skip` and ReLU. With an `affine`, `x` goes through swish."""
     if _folds(norm):
-        return folded_pointwise(x, affine, conv.weight, SWISH, *_fixed(norm), skip, relu)
-    x, moments = pointwise(x, affine, conv.weight, SWISH)
-    return activate(x, _normalise(norm, x, moments), skip, RELU if relu else IDENTITY)
+        return ops.folded_pointwise(x, affine, conv.weight, SWISH, *_fixed(norm), skip, relu)
+    x, moments = ops.pointwise(x, affine, conv.weight, SWISH)
+    return ops.activate(x, _normalise(ops, norm, x, moments), skip, RELU if relu else IDENTITY)
 
 
 def _is_fixed(norm: Any) -> bool:
@@ -90,16 +82,18 @@ def _fixed(norm: Any) -> tuple[list[Tensor], float]:
     return [norm.weight, norm.bias, norm.running_mean, norm.running_var], norm.eps
 
 
-def _normalise(norm: Any, x: Tensor, moments: Tensor) -> Tensor:
+def _normalise(ops: ModuleType, norm: Any, x: Tensor, moments: Tensor) -> Tensor:
     """The affine that `norm` applies to `x`. In training, its running statistics move on."""
     if _is_fixed(norm):
-        return (fold if _folds(norm) else fold_reference)(*_fixed(norm), x.shape[0])
+        return (ops.fold if _folds(norm) else fold_reference)(*_fixed(norm), x.shape[0])
     if x.shape[:4].numel() == 1:
         raise UserError(
             "BatchNorm cannot train on one value per channel. "
             "Use a larger batch_size, more frames, or frames over 32 pixels."
         )
-    affine, statistics = batch_norm(moments, norm.weight, norm.bias, x.shape[1:4].numel(), norm.eps)
+    affine, statistics = ops.batch_norm(
+        moments, norm.weight, norm.bias, x.shape[1:4].numel(), norm.eps
+    )
     if norm.training and norm.track_running_stats:
         norm.num_batches_tracked.add_(1)
         rate = 1 / float(norm.num_batches_tracked) if norm.momentum is None else norm.momentum

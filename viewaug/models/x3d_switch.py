@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from viewaug.kernels.registry import is_traced
 from viewaug.kernels.trust import runs_on_cpu
+from viewaug.models import x3d_fused
 
 LAYOUTS = {"planar": torch.contiguous_format, "channels-last": torch.channels_last_3d}
 """On CUDA, the first gets PyTorch's own depthwise convolution, and the second cuDNN's."""
@@ -34,13 +35,13 @@ class Fusable(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self._fuses(x):
             return super().forward(self._laid_out(x))
-        from viewaug.models import x3d_fused  # Other devices need not load Numba.
+        from viewaug.kernels import operators  # Other devices need not load Numba.
 
         run = getattr(x3d_fused, self.fused)
         if not torch.is_autocast_enabled("cpu"):
-            return run(self, x)
+            return run(operators, self, x)
         with torch.autocast("cpu", enabled=False):
-            return run(self, x.float())
+            return run(operators, self, x.float())
 
     def _laid_out(self, x: Tensor) -> Tensor:
         """Each module sees to it, since a loader and a virtual view both give channels-last."""
