@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from numba.core.codegen import get_host_cpu_features
+
+from viewaug.kernels.cpu import processor
 
 HERE = Path(__file__).parent
 
@@ -18,7 +19,7 @@ def run_tests(*arguments, **environment):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.skipif("+avx512f" not in get_host_cpu_features(), reason="already on narrow vectors")
+@pytest.mark.skipif(not processor.has("avx512f"), reason="already on narrow vectors")
 def test_the_kernels_agree_on_avx2():
     chosen = "(test_pointwise or test_depthwise) and 1-threads"
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}

@@ -3,7 +3,8 @@
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, skip_or_none, summed, totals
-from viewaug.kernels.cpu.launch import Floats, OwnFloats, compiled, launch
+from viewaug.kernels.cpu.language import Floats, OwnFloats, compiled
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.pointwise import chunk_of, chunks
 from viewaug.kernels.cpu.staging import activated, add_pair, load_pair, through_activation
 from viewaug.kernels.cpu.vectors import LANES, load, spread, store

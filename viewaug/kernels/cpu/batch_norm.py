@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import empty
-from viewaug.kernels.cpu.launch import Doubles, Floats, compiled, inlined, launch
+from viewaug.kernels.cpu.language import Doubles, Floats, compiled, inlined
+from viewaug.kernels.cpu.launch import launch
 
 
 def forward(

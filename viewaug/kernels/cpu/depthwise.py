@@ -4,15 +4,15 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
-from viewaug.kernels.cpu.launch import (
+from viewaug.kernels.cpu.language import (
     Floats,
     Ints,
     OwnDoubles,
     ScratchFloats,
     ScratchInts,
     compiled,
-    launch,
 )
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import pad_columns, padded
 from viewaug.kernels.cpu.prefetch import Prefetches, prefetch_part
 from viewaug.kernels.cpu.ring import Shape, band_of, new_frames, plan

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
-from viewaug.kernels.cpu.launch import (
+from viewaug.kernels.cpu.language import (
     Floats,
     Ints,
     OwnFloats,
@@ -11,8 +11,8 @@ from viewaug.kernels.cpu.launch import (
     ScratchInts,
     compiled,
     inlined,
-    launch,
 )
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import pad_columns, padded
 from viewaug.kernels.cpu.prefetch import Prefetches, prefetch_part
 from viewaug.kernels.cpu.ring import Shape, band_of, new_frames, plan

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import empty
-from viewaug.kernels.cpu.launch import Doubles, Floats, ScratchFloats, compiled, launch
+from viewaug.kernels.cpu.language import Doubles, Floats, ScratchFloats, compiled
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import pad_columns, padded
 from viewaug.kernels.cpu.rows import add_scaled, clear, dot
 from viewaug.kernels.cpu.staging import sigmoid

@@ -6,7 +6,8 @@ from viewaug.kernels.activation import IDENTITY, RELU
 from viewaug.kernels.cpu.activate import activate_rows
 from viewaug.kernels.cpu.batch_norm import fixed_statistics, fold_clips
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, skip_or_none
-from viewaug.kernels.cpu.launch import Floats, ScratchFloats, ScratchInts, compiled, launch
+from viewaug.kernels.cpu.language import Floats, ScratchFloats, ScratchInts, compiled
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.pointwise import Shape, chunk_of, convolve_chunk, plan, prepare, room
 
 

@@ -1,59 +1,23 @@
-"""Compiling kernels, caching them on disk, and running them on torch's threads.
+"""Running kernels on torch's threads.
 
-A kernel is `function(start, stop, *arguments)`: it does the tasks in `range(start, stop)`. Its
-annotations say how each argument travels. Numba's thread pool is never started, so nothing
-competes with torch's for the cores, and a forked worker runs kernels as safely as it runs torch.
+Numba's thread pool is never started, so nothing competes with torch's for the cores, and a forked
+worker runs kernels as safely as it runs torch.
 """
 
 import ctypes
 import functools
-import hashlib
-import operator
 import struct
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Any
 
-import numba
 import torch
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
+from viewaug.kernels.cpu.language import Pointer, parameters
+from viewaug.kernels.cpu.machine_code import address_of
 
-@dataclass(frozen=True, slots=True)
-class _Pointer:
-    dtype: torch.dtype
-    element: types.Type
-    own: bool = False
-    scratch: bool = False
-
-
-Floats = Annotated[Any, _Pointer(torch.float32, types.float32)]
-Doubles = Annotated[Any, _Pointer(torch.float64, types.float64)]
-Ints = Annotated[Any, _Pointer(torch.int64, types.int64)]
-# The tensor has a row for each worker, and a worker is given only its own.
-OwnFloats = Annotated[Any, _Pointer(torch.float32, types.float32, own=True)]
-OwnDoubles = Annotated[Any, _Pointer(torch.float64, types.float64, own=True)]
-# The caller gives a length, and each worker gets that much uninitialised memory.
-ScratchFloats = Annotated[Any, _Pointer(torch.float32, types.float32, scratch=True)]
-ScratchInts = Annotated[Any, _Pointer(torch.int64, types.int64, scratch=True)]
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _CACHE_LINE = 64
-_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-
-
-def compiled(function: _Function) -> _Function:
-    """Mark a kernel, or a function that kernels call."""
-    return register_jitable(**_OPTIONS)(function)
-
-
-def inlined(function: _Function) -> _Function:
-    """Mark a function that must merge into its caller's loop."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def workers_for(tasks: int) -> int:
@@ -63,7 +27,7 @@ def workers_for(tasks: int) -> int:
 
 def launch(kernel: Callable[..., None], tasks: int, *arguments: Any) -> None:
     """Run `kernel` on `workers_for(tasks)` threads. Tensors must be contiguous, on the CPU."""
-    entry, pointers, layout, length = _compile(kernel)
+    entry, pointers, layout, length = _loaded(kernel)
     workers = workers_for(tasks)
     words: list[float] = []
     steps, offsets, reserved = [0] * length, {}, 0
@@ -85,7 +49,7 @@ def launch(kernel: Callable[..., None], tasks: int, *arguments: Any) -> None:
         first = _SCRATCH.address(workers * reserved)
         for index, offset in offsets.items():
             words[index], steps[index] = first + offset, reserved
-    if _parallel_for(0, workers, 1, entry.address, layout.pack(tasks, workers, *words, *steps)):
+    if _parallel_for(0, workers, 1, entry, layout.pack(tasks, workers, *words, *steps)):
         raise RuntimeError(f"torch could not run {kernel.__name__} on its threads.")
 
 
@@ -101,74 +65,19 @@ class _Scratch(threading.local):
 
 
 @functools.cache
-def _compile(kernel: Callable[..., None]) -> tuple[Any, list[_Pointer | None], struct.Struct, int]:
-    """Its C entry point, what its arguments point at, their packing and their count of words."""
-    annotations = list(kernel.__annotations__.values())[2:-1]
-    pointers = [get_args(each)[1] if get_args(each) else None for each in annotations]
-    kinds, codes = zip(*map(_word_type, annotations), strict=True)
-    layout = "".join(codes)
-    record = types.Tuple([types.int64, types.int64, types.Tuple(kinds)])
-
-    def entry(first: int, last: int, packed: Any) -> None:
-        # torch passes several workers at once when it is already in a parallel region.
-        tasks, workers, _ = packed[0]
-        start, stop = tasks * first // workers, tasks * last // workers
-        kernel(start, stop, *_arguments_of(packed, first))  # type: ignore[call-arg]
-
-    # Numba would notice a change in this file only.
-    entry.__qualname__ = f"{kernel.__module__}.{kernel.__name__}.{_DIGEST}"
-    signature = types.void(types.int64, types.int64, types.CPointer(record))
-    function = numba.cfunc(signature, cache=True, error_model="numpy")(entry)
-    return function, pointers, struct.Struct(f"qq{layout}{len(layout)}q"), len(layout)
+def _loaded(kernel: Callable[..., None]) -> tuple[int, list[Pointer | None], struct.Struct, int]:
+    """Its address, what its arguments point at, their packing and their count of words."""
+    kinds = parameters(kernel)
+    pointers = [kind if isinstance(kind, Pointer) else None for kind in kinds]
+    codes = "".join(map(_struct_codes, kinds))
+    return address_of(kernel), pointers, struct.Struct(f"qq{codes}{len(codes)}q"), len(codes)
 
 
-def _word_type(annotation: Any) -> tuple[types.Type, str]:
-    """An annotation's Numba type, and its `struct` codes. Every code takes eight bytes."""
-    if annotation is int:
-        return types.int64, "q"
-    if annotation is float:
-        return types.float64, "d"
-    if get_args(annotation):
-        return types.CPointer(get_args(annotation)[1].element), "Q"
-    count = len(annotation._fields)
-    return types.NamedUniTuple(types.int64, count, annotation), "q" * count
-
-
-@intrinsic
-def _arguments_of(_context: Any, packed: Any, worker: Any) -> Any:
-    """The arguments as one worker sees them: each word, plus its step times the worker."""
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        kind = context.get_value_type(signature.return_type)
-        count = context.get_abi_sizeof(kind) // 8
-        words = builder.bitcast(operands[0], cgutils.intp_t.as_pointer())
-        result = cgutils.alloca_once(builder, cgutils.intp_t, size=count)
-        for index in range(count):
-            word, step = (
-                builder.load(cgutils.gep(builder, words, 2 + skip + index)) for skip in (0, count)
-            )
-            moved = builder.add(word, builder.mul(step, operands[1]))
-            builder.store(moved, cgutils.gep(builder, result, index))
-        return builder.load(builder.bitcast(result, kind.as_pointer()))
-
-    return packed.dtype[2](packed, worker), generate
-
-
-@type_callable(operator.add)
-def _offset_type(_context: Any) -> Any:
-    return lambda left, right: left if isinstance(left, types.CPointer) else None
-
-
-@lower_builtin(operator.add, types.CPointer, types.Integer)
-def _offset(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
-    """`pointer + count`, as in C."""
-    return builder.gep(operands[0], [operands[1]])
-
-
-def _source_digest() -> str:
-    here = Path(__file__).parent
-    sources = map(Path.read_bytes, [*sorted(here.glob("*.py")), here.with_name("constants.py")])
-    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+def _struct_codes(parameter: Any) -> str:
+    """Every code takes eight bytes."""
+    if isinstance(parameter, Pointer):
+        return "Q"
+    return {int: "q", float: "d"}.get(parameter) or "q" * len(parameter._fields)
 
 
 def _find_parallel_for() -> Any:
@@ -181,5 +90,4 @@ def _find_parallel_for() -> Any:
 
 
 _SCRATCH = _Scratch()
-_DIGEST = _source_digest()
 _parallel_for = _find_parallel_for()

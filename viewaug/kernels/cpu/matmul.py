@@ -1,6 +1,6 @@
 """Products of small matrices that sit in the cache, and the layout of their right operand."""
 
-from viewaug.kernels.cpu.launch import Floats, Ints, compiled, inlined
+from viewaug.kernels.cpu.language import Floats, Ints, compiled, inlined
 from viewaug.kernels.cpu.prefetch import Prefetches, prefetch_part
 from viewaug.kernels.cpu.vectors import LANES, TILE, interleave, load, registers, spread, store
 

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import torch
-from numba import float32
+from numpy import float32
 from torch import Tensor
 
 from viewaug.kernels.constants import KNEE
-from viewaug.kernels.cpu.launch import Floats, ScratchFloats, compiled, launch
+from viewaug.kernels.cpu.language import Floats, ScratchFloats, compiled
+from viewaug.kernels.cpu.launch import launch
 
 
 class Shape(NamedTuple):

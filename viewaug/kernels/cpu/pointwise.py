@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
-from viewaug.kernels.cpu.launch import (
+from viewaug.kernels.cpu.language import (
     Floats,
     Ints,
     OwnDoubles,
@@ -16,8 +16,8 @@ from viewaug.kernels.cpu.launch import (
     ScratchInts,
     compiled,
     inlined,
-    launch,
 )
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import matmul, multiples, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.prefetch import following
 from viewaug.kernels.cpu.staging import (

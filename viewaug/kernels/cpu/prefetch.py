@@ -4,7 +4,7 @@ Kernels read and write memory in bursts between spells of arithmetic, which the 
 prefetcher does not bridge.
 """
 
-from viewaug.kernels.cpu.launch import Floats, inlined
+from viewaug.kernels.cpu.language import Floats, inlined
 from viewaug.kernels.cpu.vectors import prefetch
 
 Prefetches = tuple[tuple[Floats, int], ...]

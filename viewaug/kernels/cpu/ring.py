@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 from torch import Size
 
-from viewaug.kernels.cpu.launch import (
-    inlined,
-)
+from viewaug.kernels.cpu.language import inlined
 from viewaug.kernels.cpu.matmul import padded
 from viewaug.kernels.shapes import require_depthwise
 

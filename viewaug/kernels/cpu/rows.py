@@ -1,6 +1,6 @@
 """Arithmetic on single rows of floats."""
 
-from viewaug.kernels.cpu.launch import Floats, compiled, inlined
+from viewaug.kernels.cpu.language import Floats, compiled, inlined
 from viewaug.kernels.cpu.vectors import LANES, lane, load, spread, store
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import empty
-from viewaug.kernels.cpu.launch import Floats, Ints, compiled, launch
+from viewaug.kernels.cpu.language import Floats, Ints, compiled
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.rows import add_scaled, clear, dot
 from viewaug.kernels.shapes import require_taps_fit
 

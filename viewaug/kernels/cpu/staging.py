@@ -8,7 +8,7 @@ and the gradients of both. Rows are (count, channels). `affine` and `moments` ar
 import math
 
 from viewaug.kernels.activation import RELU, SWISH
-from viewaug.kernels.cpu.launch import Doubles, Floats, compiled, inlined
+from viewaug.kernels.cpu.language import Doubles, Floats, compiled, inlined
 from viewaug.kernels.cpu.matmul import padded
 from viewaug.kernels.cpu.vectors import (
     LANES,

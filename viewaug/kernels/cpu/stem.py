@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.nn.grad import conv3d_input
 
 from viewaug.kernels.cpu.buffers import empty, summed, totals
-from viewaug.kernels.cpu.launch import Floats, Ints, OwnFloats, ScratchFloats, compiled, launch
+from viewaug.kernels.cpu.language import Floats, Ints, OwnFloats, ScratchFloats, compiled
+from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
 from viewaug.kernels.cpu.prefetch import following

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.constants import NEAR_PLANE
-from viewaug.kernels.cpu.launch import Floats, Ints, ScratchFloats, compiled, launch
+from viewaug.kernels.cpu.language import Floats, Ints, ScratchFloats, compiled
+from viewaug.kernels.cpu.launch import launch
 
 
 class Shape(NamedTuple):
