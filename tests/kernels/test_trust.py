@@ -113,7 +113,7 @@ def test_a_trial_notices_one_wrong_depthwise_layer():
         wrong = weight.flip(-1) if len(weight) > 100 else weight
         return operators.depthwise(x, affine, wrong, activation, stride)
 
-    with patch.object(x3d_fused, "depthwise", shifted):
+    with patch.object(operators, "depthwise", shifted):
         assert "differ" in SMALL.trial("wrong").fault
 
 
