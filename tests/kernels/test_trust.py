@@ -109,9 +109,9 @@ def test_the_fastest_layout_that_agrees_is_used(
 
 
 def test_a_trial_notices_one_wrong_depthwise_layer():
-    def shifted(x, affine, weight, activation, stride):
+    def shifted(x, affine, weight, activation, stride, right=operators.depthwise):
         wrong = weight.flip(-1) if len(weight) > 100 else weight
-        return operators.depthwise(x, affine, wrong, activation, stride)
+        return right(x, affine, wrong, activation, stride)
 
     with patch.object(operators, "depthwise", shifted):
         assert "differ" in SMALL.trial("wrong").fault
