@@ -126,7 +126,7 @@ def test_other_cells_decide_what_three_digits_after_a_mark_mean(tmp_path, expect
         ("video,label,view,subject,start_frame,end_frame,start_time,end_time", "1,2,1.5,4"),
         ("video,label,view,subject,action,file,start,end,duration", "x,y,1.5,4,60"),
         ("video,label,view,subject,start,end,duration", "1.5,,2.5"),
-        ("video,label,view,subject,start,end,track,box_left,box_top", "1.5,4,2,0.1,0.2"),
+        ("video,label,view,subject,start,end,track", "1.5,4,2"),
     ],
 )
 def test_columns_are_read_under_their_usual_names(tmp_path, header, row):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, as shares of the frame's width and height."""
+from viewaug.perception.route import Box as Box
 
 
 class Annotation(NamedTuple):

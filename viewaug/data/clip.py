@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from viewaug.perception.route import Box
+
 Key = TypeVar("Key", bound=Hashable)
+
+BOX = ("box_left", "box_top", "box_right", "box_bottom")
+"""The columns that hold `Clip.box` in a manifest, and in a run's tables."""
 
 
 class Intrinsics(NamedTuple):
@@ -50,6 +55,8 @@ class Clip:
     """The rate of a folder of frames or an array, which state none."""
     footage: str = field(default="", compare=False, repr=False)
     """The fingerprint of the content, once the file has been checked."""
+    box: Box | None = None
+    """All that the person covers during the clip. None means whoever is most prominent."""
 
     def __str__(self) -> str:
         return self.blamed(str(self.video))

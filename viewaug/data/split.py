@@ -1,5 +1,6 @@
 """Which clips train, validate and test, and the tables that record it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from xxhash import xxh32_hexdigest
 
-from viewaug.data.clip import Clip
+from viewaug.data.clip import BOX, Clip
 from viewaug.errors import UserError
 from viewaug.files import atomic
 
@@ -49,7 +50,7 @@ class Split:
 
 
 def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> "pd.DataFrame":
-    """One row per clip: video, label, view, subject, start, end, split, footage; and any fps."""
+    """One row per clip: video, label, view, subject, start, end, split, footage; any fps, box."""
     import pandas as pd
 
     rows = [(str(c.video), c.label, c.view, c.subject, c.start, c.end, c.footage) for c in clips]
@@ -58,6 +59,8 @@ def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> "pd.DataFram
     table.insert(6, "split", part)
     if any(clip.fps for clip in clips):
         table["fps"] = [clip.fps for clip in clips]
+    if any(clip.box for clip in clips):
+        table[list(BOX)] = [clip.box or [math.nan] * 4 for clip in clips]
     return table
 
 
@@ -68,10 +71,13 @@ def clips_of(table: "pd.DataFrame") -> list[Clip]:
     text = table.reindex(columns=["video", "label", "view", "subject", "footage"], fill_value="")
     numbers = table.reindex(columns=["start", "end", "fps"]).apply(pd.to_numeric)
     times = numbers.astype(object).where(numbers.notna(), None)
+    # Not `to_numeric`, which may miss a number's last digit: a box is part of a clip's identity.
+    edges = table.reindex(columns=BOX).replace("", math.nan).astype(float).to_numpy().tolist()
+    boxes = [None if math.isnan(box[0]) else tuple(box) for box in edges]
     return [
-        Clip(Path(video), label, view, subject, start, end, fps=fps, footage=footage)
-        for (video, label, view, subject, footage), (start, end, fps) in zip(
-            text.to_numpy().tolist(), times.to_numpy().tolist(), strict=True
+        Clip(Path(video), label, view, subject, start, end, fps=fps, footage=footage, box=box)
+        for (video, label, view, subject, footage), (start, end, fps), box in zip(
+            text.to_numpy().tolist(), times.to_numpy().tolist(), boxes, strict=True
         )
     ]
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
+from viewaug.data.clip import BOX
 from viewaug.data.footage.overlap import stretches
 from viewaug.data.split import clips_of
 
@@ -66,7 +67,9 @@ def estimate(
     t = stdtrit(max(count - 1, 2), _UPPER)
     clips = _independent_clips(rows, metric) / len(tables)
     if baseline:  # Subjects who agree by chance say no more than independent clips would.
-        by_clip = rows.assign(video=_recordings(rows)).reindex(columns=["video", "start", "end"])
+        by_clip = rows.assign(video=_recordings(rows)).reindex(
+            columns=["video", "start", "end", *BOX]
+        )
         each = by_clip.groupby(list(by_clip), dropna=False).ngroup().to_numpy()
         margin = t * np.sqrt(max(variance, jackknife(each)[1], clips**-2))
         return Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0), over, count)

@@ -7,13 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewaug.perception.pose import MARGIN, Estimator, Pose, Region
-from viewaug.perception.sightings import Sightings
+from viewaug.perception.sightings import GLIMPSED, Sightings
 
 _PRESENT = 0.2
 """The least `Pose.presence` that counts. It is low because a detector has seen somebody too."""
-
-_GLIMPSED = 0.3
-"""The least detection score at which a person is worth looking for."""
 
 _TURNS = tuple(map(math.radians, (60, -60, 120, -120, 180)))
 """The network expects the head at the top, so a body that lies or hangs has to be turned."""
@@ -40,10 +37,10 @@ def cues(sightings: Sightings, times: np.ndarray, size: tuple[int, int]) -> list
         fresh = np.diff(times.astype(int), prepend=0) > 0
         return [Cue(np.array([0.0, 0, *size]), new) for new in fresh]
     boxes = sightings.main_person()
-    boxes = sightings.main_person(_GLIMPSED) if boxes is None else boxes
+    boxes = sightings.main_person(GLIMPSED) if boxes is None else boxes
     if boxes is None:
         return [None] * len(times)
-    seen = [len(people) > 0 for people in sightings.sure(_GLIMPSED)]
+    seen = [len(people) > 0 for people in sightings.sure(GLIMPSED)]
     occupied = np.interp(times, sightings.times, seen) > 0
     between = np.column_stack([np.interp(times, sightings.times, edge) for edge in boxes.T])
     fresh = np.zeros(len(times), bool)

@@ -29,7 +29,7 @@ def detections(monkeypatch):
     """The detector finds whatever is bright. The list gains an item for each call."""
     calls = []
 
-    def detect(frame):
+    def detect(frame, side):
         calls.append(1)
         left, top, width, height = cv2.boundingRect((frame[..., 0] > 100).astype(np.uint8))
         box = np.divide([left, top, left + width, top + height], frame.shape[1::-1] * 2)

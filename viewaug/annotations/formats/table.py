@@ -8,8 +8,7 @@ import pandas as pd
 
 from viewaug.annotations.annotation import Annotation, Timelines
 from viewaug.annotations.label_file import LabelFile
-from viewaug.data.clip import Intrinsics
-from viewaug.data.readers.manifest.columns import BOX
+from viewaug.data.clip import BOX, Intrinsics
 from viewaug.data.readers.manifest.columns import is_header as is_header
 from viewaug.data.readers.manifest.rows import RowParser
 from viewaug.data.readers.manifest.sheet import Sheet
@@ -30,12 +29,8 @@ def read(sheet: Sheet, file: LabelFile) -> Iterator[Annotation]:
             named = parser.named(cells)
             view, track = named.get("view", ""), named.get("track", "")
             times = clip.start, clip.end
-            try:
-                box = parser.box(named)
-            except ValueError as error:
-                raise file.fault(f"row {row}: {error}.") from error
             yield Annotation(
-                clip.video, clip.label, *times, clip.subject, view, box, track, fps=clip.fps
+                clip.video, clip.label, *times, clip.subject, view, clip.box, track, fps=clip.fps
             )
     if parser.faults:
         raise file.fault(f"{len(parser.faults):,} bad rows:{bulleted(parser.faults, 20)}")

@@ -30,7 +30,7 @@ class Frames(Product[CachedClip]):
         return self.settings
 
     def plan(self, clip: Clip, people: Entry | CachedSightings | None = None) -> Content:
-        found = read_people(people) if people else None
+        found = read_people(clip, self.settings.crop, people)
         framing = Framing.of(clip.video, clip.start, clip.end, self.settings, found, clip.fps)
         grid, windows = framing.grid, () if framing.windows is None else framing.windows
 

@@ -50,9 +50,7 @@ class Framing:
             people = cached_people(clip, settings.crop, Cache(None))
         info = probe(path, fps)
         grid = time_grid(path, info, start, end, settings.max_fps)
-        windows = (
-            person_windows(people, info, grid, settings.crop) if people and settings.crop else None
-        )
+        windows = person_windows(people, info, grid, settings.crop) if people else None
         if windows is None:
             return cls(path, end, info, grid, shrunk(info.size, settings.short_side), None)
         largest = int(windows[:, 2].max())

@@ -34,8 +34,8 @@ class Content:
 class Product(ABC, Generic[T]):
     """Subclass it as a frozen dataclass of the settings that shape it. `Cache.get` does the rest.
 
-    An entry is named by `kind`, `version`, `key`, the state of the `sources`, the clip's segment,
-    and the names of the entries that it `needs`.
+    An entry is named by `kind`, `version`, `key`, the state of the `sources`, the clip's segment
+    and box, and the names of the entries that it `needs`.
     """
 
     kind: ClassVar[str]

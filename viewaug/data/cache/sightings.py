@@ -21,11 +21,22 @@ from viewaug.video.info import time_grid
 @dataclass(frozen=True, slots=True)
 class CachedSightings:
     entry: Entry
+    clip: Clip
 
     def read(self) -> Sightings:
         records = self.entry.read(range(self.entry.length))
         people = [np.frombuffer(found, "<f4").reshape(-1, 5) for found in records]
-        return Sightings(np.array(self.entry.facts["times"]), people)
+        everybody = Sightings(np.array(self.entry.facts["times"]), people)
+        return singled_out(self.clip, everybody) or everybody
+
+
+def singled_out(clip: Clip, everybody: Sightings | None = None) -> Sightings | None:
+    """The person whom the clip's box marks, or None if it has no box."""
+    if clip.box is None:
+        return None
+    return (everybody or Sightings(np.zeros(0), [])).within(
+        clip.box, probe(clip.video, clip.fps).size
+    )
 
 
 @dataclass(frozen=True)
@@ -70,11 +81,11 @@ class PersonBoxes(Product[CachedSightings]):
         def records() -> Iterator[bytes]:
             if numbers:
                 detector = load_detector("detr", self.weights)
-                for found in look(detector, clip.video, info, grid, numbers):
+                for found in look(detector, clip.video, info, grid, numbers, clip.box):
                     yield found.astype("<f4").tobytes()
 
         times = [number / grid.fps for number in numbers]
         return Content(records(), len(numbers), 200 * len(numbers), {"times": times})
 
     def open(self, clip: Clip, entry: Entry) -> CachedSightings:
-        return CachedSightings(entry)
+        return CachedSightings(entry, clip)

@@ -111,4 +111,4 @@ def _noted(clips: Sequence[Clip]) -> dict[str, tuple[Loss, ...]]:
 def _name(product: Product, clip: Clip, stamp: Callable[[Path], str]) -> str:
     own = product.kind, product.version, product.key(clip), list(map(stamp, product.sources(clip)))
     needs = [_name(need, clip, stamp) for need in product.needs]
-    return digest(VERSION, own, clip.start, clip.end, clip.fps, needs)
+    return digest(VERSION, own, clip.start, clip.end, clip.fps, needs, *(clip.box or ()))

@@ -1,11 +1,14 @@
 """Which clips share frames."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+import numpy as np
+
 from viewaug.data.clip import Clip, grouped, partition
+from viewaug.perception.boxes import area, intersection
 from viewaug.video.info import DEFAULT_FPS
 
 _ROUNDING = 1e-4
@@ -25,22 +28,32 @@ def span(clip: Clip) -> tuple[float, float]:
 
 
 def overlapping(clips: Sequence[Clip], others: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
-    """Those of `clips` that share frames with any of `others`, and those that share none."""
+    """Those of `clips` that share pictures with any of `others`, and those that share none."""
     wanted = set(map(recording, clips))
     timelines = {}
     for name, group in grouped((c for c in others if recording(c) in wanted), recording).items():
-        starts, ends = zip(*sorted(map(span, group)), strict=True)
-        timelines[name] = starts, list(accumulate(ends, max))
+        group.sort(key=span)
+        starts, ends = zip(*map(span, group), strict=True)
+        timelines[name] = group, starts, ends, list(accumulate(ends, max))
     if not timelines:
         return [], list(clips)
 
     def overlaps(clip: Clip) -> bool:
-        starts, reach = timelines.get(recording(clip), ((), []))
+        group, starts, ends, reach = timelines.get(recording(clip), ((), (), (), ()))
         start, end = span(clip)
-        earlier = bisect_left(starts, end)
-        return earlier > 0 and reach[earlier - 1] > start
+        near = range(bisect_right(reach, start), bisect_left(starts, end))
+        return any(ends[at] > start and not _two_people(clip, group[at]) for at in near)
 
     return partition(clips, overlaps)
+
+
+def _two_people(first: Clip, second: Clip) -> bool:
+    """Whether boxes tell them apart. The boxes of two walkers meet, so then only names can."""
+    if first.box is None or second.box is None:
+        return False
+    if first.subject and second.subject and first.subject != second.subject:
+        return True
+    return not area(intersection(np.array(first.box), np.array(second.box)))
 
 
 def stretches(clips: Iterable[Clip]) -> list[list[Clip]]:

@@ -24,6 +24,13 @@ def recall_split(path: Path, clips: Sequence[Clip]) -> Split:
         name: [replace(row, footage=footage) for row in part for footage in now(row)]
         for name, part in stored.parts.items()
     }
+    if any(clip.box for clip in clips) and not any(row.box for row in rows):
+        # Runs of 0.3.0 and before stored no boxes, though their manifests might have some.
+        pool = grouped(clips, lambda clip: identity(replace(clip, box=None)))
+        for part in parts.values():
+            for at, row in enumerate(part):
+                if same := pool.get(identity(row)):
+                    part[at] = replace(row, box=same.pop(0).box)
     return Split(parts["train"], parts["val"], parts["test"], parts["unused"])
 
 
@@ -35,6 +42,7 @@ def identity(clip: Clip) -> tuple[object, ...]:
         clip.view,
         round(clip.start or 0, 3),
         round(clip.end or 0, 3),
+        clip.box,
     )
 
 

@@ -11,9 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from viewaug.data.cache.framing import cut, resize
+from viewaug.data.cache.sightings import singled_out
 from viewaug.data.clip import Clip
 from viewaug.data.sampling import spans, spread
+from viewaug.perception.boxes import intersection
 from viewaug.perception.sightings import Sightings
+from viewaug.perception.tracking import interpolate
 from viewaug.video.decode import iter_frames, probe
 from viewaug.video.info import Grid, time_grid
 
@@ -60,7 +63,8 @@ class ShotFormat:
         """Consecutive windows that cover the clip. Only the frames that they use are converted."""
         info = probe(clip.video, clip.fps)
         grid = time_grid(clip.video, info, clip.start, clip.end, None)
-        person = sightings.windows(info, grid, self.margin) if sightings else None
+        followed = sightings or singled_out(clip)
+        person = followed.windows(info, grid, self.margin) if followed else None
         parts = windows_of(grid, self.seconds)
         close = [spread(part.start, len(part), self.frames) for part in parts]
         wide = [spread(part.start, len(part), self.wide_frames) for part in parts]
@@ -77,8 +81,14 @@ class ShotFormat:
             frames = dict(zip(own, islice(decoded, len(own)), strict=True))
             times = part.start / grid.fps, part.stop / grid.fps
             if person is not None and sightings and sightings.anyone(*times):
-                scene = np.array([_wide_square(self._picture(frames[n]), person[n]) for n in far])
+                pictures = np.array([self._picture(frames[n]).ravel() for n in far])
+                if sightings.rooms is not None:
+                    rooms = interpolate(far / grid.fps, sightings.times, sightings.rooms)
+                    pictures = intersection(pictures, rooms.round().astype(int))
+                scene = np.array(list(map(_wide_square, pictures.reshape(-1, 2, 2), person[far])))
                 yield Take(*times, shot(frames, near, person[near]), shot(frames, far, scene))
+            elif person is not None and not sightings:  # This model has learnt no wide shot.
+                yield Take(*times, shot(frames, near, person[near]), None)
             else:
                 whole = _around(np.concatenate([self._picture(frames[n]) for n in near]))
                 yield Take(*times, shot(frames, near, np.tile(whole, (len(near), 1))), None)

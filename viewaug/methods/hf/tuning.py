@@ -1,6 +1,7 @@
 """Training the last layers and the head by gradient descent, with or without virtual views."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ class Tuning:
 
     def datasets(self, split: Split, cache: Cache) -> tuple[Any, Any]:
         """Of the training and the validation clips."""
-        depth = cache.get(product, split.train) if (product := depth_of(self.settings)) else ()
+        whole = [replace(clip, box=None) for clip in split.train]
+        depth = cache.get(product, whole) if (product := depth_of(self.settings)) else ()
         tokens = cache.get(self.tokens, split.train + split.val)
         train, val = tokens[: len(split.train)], tokens[len(split.train) :]
         return (

@@ -25,7 +25,7 @@ def read_windows(
 
     They are the very pixels that the cache would hold, but only the sampled ones are decoded.
     """
-    people = cached_people(clip, settings.crop, cache) if settings.crop else None
+    people = cached_people(clip, settings.crop, cache)
     framing = Framing.of(clip.video, clip.start, clip.end, settings, people, clip.fps)
     fps, length = framing.grid.fps, clip_format.frames
     parts = spans(framing.grid.count, clip_format.window_length(fps))

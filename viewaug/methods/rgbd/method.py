@@ -66,6 +66,7 @@ class Rgbd(Method):
     def fit(cls, settings: RgbdSettings, split: "Split", context: "FitContext") -> Self:
         from viewaug.methods.rgbd.stages.streams import trained_streams
 
+        require_no_boxes(split.train + split.test)
         require_memory(len(split.train))  # Before the stages, which may take hours.
         own, cache = settings.classifier, context.cache
         streams = trained_streams(settings.streams, settings, cache, context)
@@ -105,6 +106,7 @@ class Rgbd(Method):
         )
 
     def score_clips(self, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
+        require_no_boxes(clips)
         cached = {name: scoring.cache.get(stream, clips) for name, stream in self.streams.items()}
         fused = fused_blocks(self.streams, cached, clips, self.equal_weight)
         shares = np.concatenate([self.classifier.class_scores(block) for block in fused])
@@ -123,6 +125,14 @@ class Rgbd(Method):
             window = replace(clip, start=first + start, end=first + end) if parts[1:] else clip
             own = Scoring(Cache(cache.folder))  # One in memory would keep every window.
             yield Window(start, end, self.score_clips([window], own)[0])
+
+
+def require_no_boxes(clips: Sequence[Clip]) -> None:
+    if boxed := next((clip for clip in clips if clip.box), None):
+        raise UserError(
+            f"{boxed} has a box, and the RGB-D method sees whole frames. Choose another model, "
+            "or remove the box columns if each clip shows one person."
+        )
 
 
 def require_memory(clips: int) -> None:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from viewaug.data.clip import Intrinsics
+from viewaug.data.clip import BOX, Intrinsics
 from viewaug.data.names import listed, tidy
 from viewaug.data.readers.manifest.sheet import Sheet, words
 from viewaug.data.readers.manifest.unread import require_understood
@@ -14,7 +14,6 @@ from viewaug.errors import UserError
 from viewaug.terminal import say
 
 TIMES = ("start", "end", "duration")
-BOX = ("box_left", "box_top", "box_right", "box_bottom")
 _SAMPLE = 1000
 """Cells from which a row's content is judged."""
 

@@ -6,10 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from viewaug.data.clip import Clip, Intrinsics
+from viewaug.data.clip import BOX, Clip, Intrinsics
 from viewaug.data.names import tidy
 from viewaug.data.readers.manifest.columns import (
-    BOX,
     TIMES,
     Column,
     Unit,
@@ -20,6 +19,7 @@ from viewaug.data.readers.manifest.numbers import Numbers
 from viewaug.data.readers.manifest.sheet import Sheet
 from viewaug.data.split import as_written
 from viewaug.errors import UserError
+from viewaug.perception.route import Box
 from viewaug.video.decode import probe
 from viewaug.video.frame_clock import FrameClock
 
@@ -75,6 +75,7 @@ class RowParser:
         fps = _cell(row, problems, "fps", self.numbers.rate)
         start, end = self._segment(row, problems, video, fps) if video else (None, None)
         intrinsics = self._intrinsics(row, problems) if self._has_intrinsics else None
+        box = self._box(row, problems)
         if problems or video is None:
             name = f" ({row['video']})" if video and row.get("video") else ""
             self.faults.append(f"{origin}{name}: {'; '.join(problems)}.")
@@ -82,19 +83,18 @@ class RowParser:
         label, view, subject = (tidy(row.get(name, "")) for name in ("label", "view", "subject"))
         registered = self._registered and depth is not None
         view = view or ONLY_CAMERA
-        return Clip(
-            video, label, view, subject, start, end, depth, registered, intrinsics, origin, fps
-        )
+        footage = depth, registered, intrinsics
+        return Clip(video, label, view, subject, start, end, *footage, origin, fps, box=box)
 
-    def box(self, row: dict[str, str]) -> tuple[float, float, float, float] | None:
-        """Raises ValueError, with a sentence about the row."""
+    def _box(self, row: dict[str, str], problems: list[str]) -> Box | None:
         if not any(row.get(name) for name in BOX):
             return None
         with suppress(ValueError):
             left, top, right, bottom = (self.numbers.number(row.get(name, "")) for name in BOX)
             if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
                 return left, top, right, bottom
-        raise ValueError(f"{', '.join(BOX)} must be shares of the frame, from 0 to 1, in order")
+        problems.append(f"{', '.join(BOX)} must be shares of the frame, from 0 to 1, in order")
+        return None
 
     def _segment(
         self, row: dict[str, str], problems: list[str], video: Path, fps: float | None

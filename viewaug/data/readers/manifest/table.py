@@ -4,7 +4,7 @@ from pathlib import Path
 
 from viewaug.data.clip import Clip
 from viewaug.data.names import tidy
-from viewaug.data.readers.manifest.columns import BOX, is_header
+from viewaug.data.readers.manifest.columns import is_header
 from viewaug.data.readers.manifest.paths import Locator
 from viewaug.data.readers.manifest.rows import RowParser
 from viewaug.data.readers.manifest.sheet import Sheet, read_sheets
@@ -42,8 +42,6 @@ def read_manifest(
     clips = [clip for row, cells in sheet.rows if (clip := parser.parse(f"row {row}", cells))]
     if moved := [f"{old} is {new}" for new, old in locator.moved.items()]:
         say(f"Found {len(moved):,} Windows paths under the manifest's folder:{bulleted(moved, 3)}")
-    if parser.columns.keys() & BOX:
-        say(f"The boxes in {table.name} are not used: nothing is cropped by them.")
     clips = in_one_spelling(clips)
     _report_repeats(clips)
     if parser.faults:
@@ -75,11 +73,15 @@ def _only_sheet(table: Path, encoding: str) -> Sheet:
 
 
 def _report_repeats(clips: list[Clip]) -> None:
-    first: dict[tuple[Path, float, float | None], Clip] = {}
+    first: dict[object, Clip] = {}
     repeats = [
         f"{clip.origin} repeats {earlier.origin}"
         for clip in clips
-        if (earlier := first.setdefault((clip.video, clip.start or 0, clip.end), clip)) is not clip
+        if (earlier := first.setdefault(_shown(clip), clip)) is not clip
     ]
     if repeats:
         say(f"{len(repeats):,} rows list the same footage again:{bulleted(repeats, 5)}")
+
+
+def _shown(clip: Clip) -> object:
+    return clip.video, clip.start or 0, clip.end, clip.box
