@@ -121,7 +121,7 @@ def test_files_of_several_tools_make_one_manifest(here):
         ("#,file_list,temporal_coordinates,metadata\n1,[],[],{}", "ATTRIBUTE' is gone"),
         ("a.mp4 1\nb.mp4\n", "line 2 has no label"),
         ("video,label,start,end\na.mp4,sit,2,1", "row 2.*not after"),
-        ("video,label,box_left\na.mp4,sit,20", "row 2: .*shares of the frame"),
+        ("video,label,box_left\na.mp4,sit,20", "row 2 .*shares of the frame"),
         ("WEBVTT\n\n00:01.000 -> 00:02.000\nsit\n", "not a sound WebVTT"),
     ],
     ids=lambda value: str(value)[:20],

@@ -90,4 +90,6 @@ def test_the_automatic_crop_takes_only_small_people_and_shares_its_looks(tmp_pat
 
     cache.get(PersonBoxes(models["detr"]), clips)
     ((_, _, frames),) = read_windows(clips[0], cache, settings, ClipFormat(2, 48, 48))
-    assert np.array_equal(frames, cached[0].read([3, 9])) and len(looks) == 4 * len(clips)
+    assert np.array_equal(frames, cached[0].read([3, 9])) and len(looks) == len(
+        clips
+    )  # Nothing moves.

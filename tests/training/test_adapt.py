@@ -206,7 +206,7 @@ def test_empty_stretches_are_skipped_and_the_search_is_bounded(tmp_path, monkeyp
 def test_the_detector_sees_only_windows_with_motion_and_they_are_cropped(tmp_path, monkeypatch):
     calls = []
 
-    def detect(frame):
+    def detect(frame, side):
         calls.append(frame)
         return np.array([[1 / 8, 1 / 3, 5 / 8, 2 / 3, 1]] * (len(calls) > 2), np.float32).reshape(
             -1, 5

@@ -23,6 +23,9 @@ _SPEED = 1.5
 _ALIKE = 0.45
 """The Hellinger distance up to which two sets of colours may be one person's."""
 
+_TURN = 0.2
+"""What it costs to have stopped or turned back, where colours can settle who is who."""
+
 _CLEAR = 0.1
 """A person's colours are learnt only while their box overlaps any other by less than this."""
 
@@ -80,7 +83,10 @@ class Linker:
         def by_place(track: Track) -> np.ndarray:
             reach = np.clip(_SPEED * interval, 0.5, 1)
             far = _distance(track.expected(time), found) / reach
-            return far if colours is None else np.where(far < 1, (far + unlikeness(track)) / 2, 1)
+            if colours is None:
+                return far
+            far = np.minimum(far, _distance(track.box, found) / reach + _TURN)
+            return np.where(far < 1, (far + 3 * unlikeness(track)) / 4, 1)
 
         def by_colour(track: Track) -> np.ndarray:
             reachable = _distance(track.box, found) < _SPEED * (time - track.time)

@@ -91,10 +91,10 @@ def test_a_clip_with_nobody_stays_whole_and_is_listed(clip, detections, capsys):
 def test_boxes_are_found_again_only_for_other_weights(prepare, clip, detections, tmp_path):
     crop = CropSettings("faster_rcnn", weights=str(fakes.put(tmp_path / "weights.pth", b"one")))
     (tight,), (wide,) = (prepare(clip, crop=replace(crop, margin=m)) for m in (0.1, 0.5))
-    assert (len(detections), tight.size < wide.size) == (10, True)
+    assert (len(detections), tight.size < wide.size) == (9, True)  # The last two looks are alike.
     fakes.put(tmp_path / "weights.pth", b"two")
     prepare(clip, crop=crop)
-    assert len(detections) == 20
+    assert len(detections) == 18
 
 
 def test_smarthome_trains_on_crops_from_a_detector(tmp_path, monkeypatch):
