@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -29,6 +30,7 @@ REORDER_DEPTH = 16
 _LEADING_FRAMES = 4
 """Those stored after a keyframe that may depend on frames before it."""
 
+T = TypeVar("T")
 Timed = tuple[float, av.VideoFrame]
 
 
@@ -124,7 +126,7 @@ class VideoFile:
 
     def _decode_run(self, times: list[float]) -> Iterator[av.VideoFrame]:
         slack = SLACK / self.info.fps
-        frames = _in_display_order(self._decode_from(times[0]), self._reorder)
+        frames = in_display_order(self._decode_from(times[0]), self._reorder)
         frames = self._noting_holds(frames, times[0])
         shown = next(frames, None)
         if shown is None:
@@ -194,13 +196,13 @@ def open_video(path: Path, threaded: bool = False) -> Iterator[VideoFile]:
         ) from error
 
 
-def _in_display_order(frames: Iterable[Timed], depth: int) -> Iterator[Timed]:
+def in_display_order(frames: Iterable[tuple[float, T]], depth: int) -> Iterator[tuple[float, T]]:
     """Sort the timestamps and leave the frames be.
 
     Decoders emit frames in display order, but AVI stamps them in storage order: 1, 2, 4, 3, 6, 5.
     """
     times: list[float] = []
-    waiting: deque[av.VideoFrame] = deque()
+    waiting: deque[T] = deque()
     for time, frame in frames:
         heapq.heappush(times, time)
         waiting.append(frame)

@@ -100,7 +100,7 @@ def shrunk(size: tuple[int, int], short_side: int | None) -> tuple[int, int]:
     return round(size[0] * scale), round(size[1] * scale)
 
 
-def check_frame_size(path: Path, width: int, height: int) -> None:
+def check_frame_size(path: Path | str, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE:
         raise UserError(
             f"{path} has frames of {width}x{height}, and the limit is {MAX_SIDE} pixels a side. "

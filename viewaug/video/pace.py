@@ -15,6 +15,11 @@ def usual_hold(fps: float) -> float:
     return max(_SHORTEST_GAP, _OUTLASTS / fps)
 
 
+def starts_gap(hold: float, before: float, fps: float) -> bool:
+    """As `find_gaps` for a stream, in which only the hold `before` this one is known."""
+    return hold > usual_hold(fps) and hold > min(_OUTLASTS * before, _LONGEST_HOLD)
+
+
 def is_even(times: np.ndarray, fps: float) -> bool:
     """Whether a sample of sorted times bears out the stated rate. A low one may hide bursts."""
     holds = np.diff(times)

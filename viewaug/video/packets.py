@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 # In seconds. FFmpeg's own limits, past which a broadcast stream's clock counts as set anew.
-_MAX_STEP_BACK, _MAX_STEP_FORWARD = 0.1, 10.0
+MAX_STEP_BACK, MAX_STEP_FORWARD = 0.1, 10.0
 _MAX_REORDERING = 2.0
 _PARSER_DELAY = 3  # A packet comes out once the next has begun, after the sound between them.
 
@@ -49,7 +49,7 @@ class PacketTable:
         tick = float(stream.time_base)
         pts, dts, lengths = pts * tick, dts * tick, np.where(lengths > 0, lengths * tick, 1 / fps)
         loose = has_loose_clock(container)
-        limits = (_MAX_STEP_BACK, _MAX_STEP_FORWARD) if loose else (_MAX_REORDERING, np.inf)
+        limits = (MAX_STEP_BACK, MAX_STEP_FORWARD) if loose else (_MAX_REORDERING, np.inf)
         clock, shift = _even_clock(dts, lengths, heard, *limits)
         times = _display_times(pts + shift, clock, lengths)
         keyframes = np.flatnonzero(keys)
@@ -103,7 +103,7 @@ def _even_clock(
 def _display_times(pts: np.ndarray, clock: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The packets' own times if all have a sound one, and else the clock's, in storage order."""
     delays = pts - clock
-    sound = np.abs(delays) < _MAX_STEP_FORWARD + np.diff(clock).max(initial=0)
+    sound = np.abs(delays) < MAX_STEP_FORWARD + np.diff(clock).max(initial=0)
     if not sound.all():
         return clock + next(iter(delays[sound]), 0.0)
     order = np.argsort(pts, kind="stable")

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import av
 
+from viewaug.errors import UserError
 from viewaug.files import natural_key
 from viewaug.terminal import report_left_out
 from viewaug.video.demuxer import open_container
 from viewaug.video.folder import IMAGE_SUFFIXES
+from viewaug.video.urls import is_url, redacted
 
 VIDEO_SUFFIXES = (
     *(".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".gif", ".h264", ".h265", ".hevc"),
@@ -50,6 +52,8 @@ def find_videos(source: str | Path, suffixes: tuple[str, ...] = VIDEO_SUFFIXES) 
     Files that are skipped are reported. A source with no video in it is returned as it is, so
     that reading it names the fault.
     """
+    if is_url(source):
+        raise UserError(f"{redacted(str(source))} is a URL. Download it, or use `viewaug watch`.")
     path = Path(source).expanduser()
     if not path.is_dir() and (path.exists() or _has(path, IMAGE_SUFFIXES)):
         return [path]

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from viewaug.errors import UserError
 from viewaug.video.demuxer import Demuxer, ever_earlier, stamp_of
@@ -36,6 +38,29 @@ class Timeline:
     """Whether frame `n` appears at `n / fps`."""
 
 
+class Start(NamedTuple):
+    """Players count from the first packet of any stream, whether or not it gives a picture.
+
+    Encoders' own delays leave a lead of a few frames in ordinary files, which nobody labels by.
+    """
+
+    time: float
+    lead: float
+
+    @classmethod
+    def of(cls, container: InputContainer, stream: av.VideoStream, fps: float) -> "Start":
+        video = (stream.start_time or 0) * float(stream.time_base or 0)
+        start, delay = (container.start_time or 0) / av.time_base, _sound_delay(container, stream)
+        if video - start > delay:
+            return cls(start, -np.inf)
+        padded = container.format.name == "avi"  # It fills the sound's lead with empty frames.
+        return cls(video, _REORDERED_FRAMES / fps + delay * padded)
+
+    def origin(self, shown: float) -> float:
+        """The time at which a player shows zero, if the first picture comes at `shown`."""
+        return self.time if shown - self.time > self.lead else shown
+
+
 def first_frame(demuxer: Demuxer) -> av.VideoFrame:
     frame = next(demuxer.frames(), None)
     if frame is None:
@@ -45,8 +70,12 @@ def first_frame(demuxer: Demuxer) -> av.VideoFrame:
 
 def measure(demuxer: Demuxer, first: av.VideoFrame) -> Timeline:
     """Most files are read only at their end and in one other place; the rest are read through."""
-    stated_fps = _stated_rate(demuxer.stream, timed=first.time is not None)
-    fps, stated, end = stated_fps or DEFAULT_FPS, _stated_length(demuxer), np.inf
+    stated_fps = stated_rate(demuxer.stream, timed=first.time is not None)
+    fps, stated, end = (
+        stated_fps or DEFAULT_FPS,
+        stated_length(demuxer.container, demuxer.stream),
+        np.inf,
+    )
     times: np.ndarray | None
     if first.time is None or has_loose_clock(demuxer.container):
         times = _scan(demuxer, fps, adopt=True)
@@ -63,12 +92,12 @@ def measure(demuxer: Demuxer, first: av.VideoFrame) -> Timeline:
         times = np.concatenate([[shown], times[times > shown + demuxer.tick / 2]])
         fps = _rate(demuxer.stream, times, fps, first.interlaced_frame)
 
-    origin = _origin(demuxer, shown, fps)
+    origin = Start.of(demuxer.container, demuxer.stream, fps).origin(shown)
     duration = max(last, shown) - origin + 1 / fps
     losses, longest = ([], 0.0) if times is None else find_gaps(times - origin, fps)
     if shown > origin:
         losses.insert(0, Loss(0.0, shown - origin, LATE))
-    if end < stated - 3 / fps - _sound_delay(demuxer):
+    if end < stated - 3 / fps - _sound_delay(demuxer.container, demuxer.stream):
         losses.append(Loss(duration, duration + stated - end, CUT))
     elif demuxer.container.format.name.startswith("mov") and broken_fragment(demuxer.path):
         losses.append(Loss(duration, duration + 1 / fps, CUT))  # Nothing says how much more.
@@ -78,7 +107,7 @@ def measure(demuxer: Demuxer, first: av.VideoFrame) -> Timeline:
     return Timeline(origin, fps, duration, tuple(losses), longest, demuxer.table, even)
 
 
-def _stated_rate(stream: av.VideoStream, timed: bool) -> float | None:
+def stated_rate(stream: av.VideoStream, timed: bool) -> float | None:
     rates = (stream.average_rate, stream.guessed_rate)
     if not timed:  # A bare stream's average is FFmpeg's default, not a measurement.
         rates = rates[::-1]
@@ -96,31 +125,20 @@ def _rate(stream: av.VideoStream, times: np.ndarray, stated: float, interlaced: 
     return min(busiest, _MAX_PLAUSIBLE_FPS) if busiest > 1.1 * stated + min(1, stated) else stated
 
 
-def _origin(demuxer: Demuxer, shown: float, fps: float) -> float:
-    """Players count from the first packet of any stream, whether or not it gives a picture.
-
-    Encoders' own delays leave a lead of a few frames in ordinary files, which nobody labels by.
-    """
-    video = (demuxer.stream.start_time or 0) * demuxer.tick
-    start = (demuxer.container.start_time or 0) / av.time_base
-    if video - start > _sound_delay(demuxer):
-        return start
-    lead = _REORDERED_FRAMES / fps
-    if demuxer.container.format.name == "avi":  # It fills the sound's lead with empty frames.
-        lead += _sound_delay(demuxer)
-    return video if shown - video > lead else shown
-
-
-def _sound_delay(demuxer: Demuxer) -> float:
+def _sound_delay(container: InputContainer, stream: av.VideoStream) -> float:
     """The most seconds that an encoder of sound, or another stream, adds to a file."""
-    return 0.15 if len(demuxer.container.streams) > 1 else demuxer.tick
+    return 0.15 if len(container.streams) > 1 else float(stream.time_base or 0)
 
 
-def _stated_length(demuxer: Demuxer) -> float:
-    container, stream = demuxer.container, demuxer.stream
+def states_its_length(container: InputContainer) -> bool:
+    """Of other formats, FFmpeg estimates it."""
+    return container.format.name.startswith(_STATES_ITS_LENGTH)
+
+
+def stated_length(container: InputContainer, stream: av.VideoStream) -> float:
     stated = (container.duration or 0) / av.time_base
     if container.format.name == "avi":  # FFmpeg shortens a cut AVI's duration to fit.
-        stated = stream.frames * demuxer.tick
+        stated = stream.frames * float(stream.time_base or 0)
     return stated if stated < _MAX_PLAUSIBLE_SECONDS else 0.0
 
 
@@ -137,8 +155,7 @@ def _tail(demuxer: Demuxer, shown: float, stated: float) -> tuple[np.ndarray, fl
                 times.append(float(stamp * packet.time_base))
         if len(times) > 1:
             break
-    states = demuxer.container.format.name.startswith(_STATES_ITS_LENGTH)
-    return np.sort(times or [shown]), end if states else np.inf
+    return np.sort(times or [shown]), end if states_its_length(demuxer.container) else np.inf
 
 
 def _all_times(demuxer: Demuxer, tail: np.ndarray, fps: float) -> np.ndarray | None:

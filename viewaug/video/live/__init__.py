@@ -1,0 +1,1 @@
+"""Streams: cameras, capture devices and pipes, read once and as they come."""
