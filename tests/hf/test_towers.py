@@ -7,8 +7,8 @@ from torch import nn
 
 from viewaug.errors import UserError
 from viewaug.methods.hf.descriptor import describe
-from viewaug.models.towers.int8 import Int8Linear
 from viewaug.models.towers.loading import Engine, load_model, load_tower, require_model
+from viewaug.perception.int8 import Int8Linear
 
 FAMILIES = ["xclip", "videomae", "timesformer", "vjepa2"]
 needs_x86 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")

@@ -13,7 +13,6 @@ from tests.perception import tiny_models
 from viewaug.errors import UserError
 from viewaug.models.backbone import TimmBackbone
 from viewaug.models.x3d import x3d
-from viewaug.perception.detector_models import Detr
 from viewaug.perception.hub import fetch, load_pretrained, pinned
 
 
@@ -78,15 +77,3 @@ def test_a_download_is_checked_and_kept(tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "site")
     assert fetch(f"{url}?generation=1") == path
     assert path.read_bytes() == b"weights"
-
-
-def test_folding_batch_norms_leaves_detr_as_it_was(tmp_path):
-    plain = DetrForObjectDetection.from_pretrained(tiny_models.detr(tmp_path)).eval()
-    for name, buffer in plain.named_buffers():
-        if "normalization" in name:
-            buffer.uniform_(0.5, 1.5)
-    plain.save_pretrained(tmp_path)
-    folded, pixels = Detr(str(tmp_path), "crop.weights").model, torch.rand(1, 3, 64, 64)
-    assert not any("running_var" in name for name in folded.state_dict())
-    maps = [model.model.backbone(pixels, pixels[:, 0])[-1][0] for model in (folded, plain)]
-    torch.testing.assert_close(*maps)

@@ -22,10 +22,10 @@ def midas(folder, seed=0):
     return str(folder)
 
 
-def detr(folder, labels=("cat", "person")):
+def detr(folder, labels=("cat", "person"), **resnet):
     torch.manual_seed(0)
     backbone = transformers.ResNetConfig(
-        embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"]
+        embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"], **resnet
     )
     config = transformers.DetrConfig(
         backbone_config=backbone,

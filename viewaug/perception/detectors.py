@@ -1,14 +1,14 @@
 """Person detectors trained on COCO: torchvision's Faster R-CNN, and DETR."""
 
 import functools
-import threading
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from viewaug.errors import UserError
-from viewaug.perception.hub import fastest_placement, pinned
+from viewaug.perception.hub import pinned
 
 DETECTION_SIDE = 480
 """The short side of the picture that a detector sees."""
@@ -38,28 +38,24 @@ def detector_version(kind: str, weights: str | None) -> str:
 @functools.lru_cache(maxsize=1)
 def load_detector(kind: str, weights: str | None) -> Detector:
     """A detector that threads may share."""
-    import torch
-    from torch.nn.functional import interpolate
+    from viewaug.perception.placement import Placement
 
-    from viewaug.perception.detector_models import Detr, FasterRcnn
-
-    device, dtype = fastest_placement()
-    model: torch.nn.Module
+    placement = Placement.fastest()
     if kind == "detr":
-        model = Detr(weights or DETR, _OPTION).to(dtype)
+        from viewaug.perception.detr import load_detr
+
+        run = placement.shared(load_detr(weights or DETR, _OPTION, placement))
     else:
+        from viewaug.perception.faster_rcnn import FasterRcnn
+
         model = FasterRcnn(weights, _OPTION, DETECTION_SIDE)
-    model.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    lock = threading.Lock()
+        run = placement.shared(model.eval().to(placement.device))
 
     def detect(frame: np.ndarray, side: int = DETECTION_SIDE) -> np.ndarray:
-        pixels = torch.from_numpy(frame).to(device).permute(2, 0, 1)[None] / 255
-        scale = min(side / min(frame.shape[:2]), 3 * side / max(frame.shape))
-        pixels = interpolate(pixels, scale_factor=scale, mode="bilinear")
-        fast = torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16)
-        with lock, torch.inference_mode(), fast:
-            boxes, scores = model(pixels)
-        found = torch.column_stack([boxes.float().clamp(0, 1), scores.float()]).cpu().numpy()
+        height, width = frame.shape[:2]
+        scale = min(side / min(height, width), 3 * side / max(height, width))
+        size = max(1, int(width * scale)), max(1, int(height * scale))
+        found = run(cv2.resize(frame, size)).clip(0, 1)
         return found[(found[:, 4] >= _LEAST_SCORE) & (found[:, 2:4] > found[:, :2]).all(axis=1)]
 
     return detect

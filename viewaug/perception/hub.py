@@ -20,6 +20,8 @@ FOLDER = "VIEWAUG_MODELS"
 
 OFFLINE = "model=x3d_tiny recipe=baseline, without a crop, needs no download."
 
+_WEIGHTS = "model.safetensors", "pytorch_model.bin"
+
 
 def local_model(name: str) -> Path | None:
     """The file or folder of this published name in `VIEWAUG_MODELS`, with or without its owner."""
@@ -64,7 +66,7 @@ def model_at_hand(name: str) -> Path | None:
     import huggingface_hub as hub
 
     folder = _folder(name)
-    for file in ("model.safetensors", "pytorch_model.bin"):
+    for file in _WEIGHTS:
         path = Path(folder, file) if folder else hub.try_to_load_from_cache(name, file)
         if isinstance(path, str | Path) and Path(path).is_file():
             return Path(path).parent
@@ -83,7 +85,7 @@ def pinned(name: str, option: str) -> str:
         return folder
     import huggingface_hub as hub
 
-    with _explained(name, option):
+    with explained(name, option):
         config = hub.try_to_load_from_cache(name, "config.json")
         if not isinstance(config, str):
             config = hub.hf_hub_download(name, "config.json")
@@ -92,18 +94,33 @@ def pinned(name: str, option: str) -> str:
 
 def published_json(name: str, file: str, option: str) -> dict[str, Any]:
     """One of a model's JSON files, read without transformers; empty if the model has none."""
+    path = _published(name, file, option)
+    with explained(name, option):
+        return json.loads(path.read_bytes()) if path else {}
+
+
+def weights_file(name: str, option: str) -> Path:
+    for file in _WEIGHTS:
+        if path := _published(name, file, option):
+            return path
+    with explained(name, option):
+        raise FileNotFoundError(f"It has no {' or '.join(_WEIGHTS)}.")
+
+
+def _published(name: str, file: str, option: str) -> Path | None:
+    if folder := _folder(name):
+        return path if (path := Path(folder, file)).is_file() else None
     import huggingface_hub as hub
 
-    folder = _folder(name)
-    revision = None if folder else pinned(name, option).rpartition("@")[2]
-    with _explained(name, option):
+    revision = pinned(name, option).rpartition("@")[2]
+    with explained(name, option):
+        known = hub.try_to_load_from_cache(name, file, None, revision)
+        if known is not None:  # Or else it is known to be absent.
+            return Path(known) if isinstance(known, str) else None
         try:
-            path = (
-                Path(folder, file) if folder else hub.hf_hub_download(name, file, revision=revision)
-            )
-            return json.loads(Path(path).read_bytes())
-        except (FileNotFoundError, hub.errors.RemoteEntryNotFoundError):
-            return {}
+            return Path(hub.hf_hub_download(name, file, revision=revision))
+        except hub.errors.RemoteEntryNotFoundError:
+            return None
 
 
 def from_pretrained(kind: Any, name: str, option: str, **options: Any) -> Any:
@@ -114,7 +131,7 @@ def from_pretrained(kind: Any, name: str, option: str, **options: Any) -> Any:
     revision = None if folder else pinned(name, option).rpartition("@")[2]
     logging.set_verbosity_error()  # `load_pretrained` has its own report on absent weights.
     logging.set_tqdm_hook(lambda bar, items, options: bar(*items, **options | {"disable": True}))
-    with _explained(name, option):
+    with explained(name, option):
         return kind.from_pretrained(folder or name, revision=revision, **options)
 
 
@@ -123,11 +140,15 @@ def load_pretrained(model_class: Any, name: str, option: str, unused: str | None
     model, report = from_pretrained(model_class, name, option, output_loading_info=True)
     absent = sorted(key for key in report["missing_keys"] if not (unused and unused in key))
     if absent:
-        raise UserError(
-            f"{name} lacks {len(absent)} weights of a {model_class.__name__}, such as {absent[0]}. "
-            f"Set {option} to a model of that kind."
-        )
+        raise lacking(name, absent, model_class, option)
     return model.eval()
+
+
+def lacking(name: str, absent: list[str], kind: type, option: str) -> UserError:
+    return UserError(
+        f"{name} lacks {len(absent)} weights of a {kind.__name__}, such as {absent[0]}. "
+        f"Set {option} to a model of that kind."
+    )
 
 
 def fastest_placement() -> tuple["torch.device", "torch.dtype"]:
@@ -146,7 +167,7 @@ def _folder(name: str) -> str | None:
 
 
 @contextlib.contextmanager
-def _explained(name: str, option: str) -> Iterator[None]:
+def explained(name: str, option: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub, its HTTP client and safetensors share no base class.

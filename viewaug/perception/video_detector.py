@@ -1,14 +1,29 @@
-"""Everybody's boxes in each frame of a video, from a detector that runs only when it must."""
+"""Everybody's boxes in each frame of a video, from a detector that works only as it must."""
 
 import numpy as np
 
 from viewaug.perception.change import changed, thumbnail
 from viewaug.perception.detectors import DETECTION_SIDE, Detector
 
-_LONGEST_REST = 10.0
-"""Seconds after which the detector looks again, whatever has happened."""
+_STILL_REST = 10.0
+_STIRRING_REST = 3.0
+"""The most seconds between looks at full size: while nothing changes, and while something does."""
 
 _FEWEST_CELLS = 6
+"""Of a thumbnail, for a change to count."""
+
+_STIR = 0.1
+"""Someone who changes less than this share of their box, and nothing beyond it, keeps that box."""
+
+_OUTLINE = 0.03
+"""How far a person may reach beyond their box, as a share of its size."""
+
+_LIKELY = 0.5
+"""The least score of a box that may be a person."""
+
+_LARGE = 0.4
+_COARSE_SIDE = 320
+"""It is enough while everybody is as tall or wide as `_LARGE` of the frame's shorter side."""
 
 
 class VideoDetector:
@@ -19,13 +34,40 @@ class VideoDetector:
 
     def __init__(self, detector: Detector, side: int = DETECTION_SIDE) -> None:
         self._detector, self._side = detector, side
-        self._seen, self._time = np.empty((0, 0, 3), np.float32), -np.inf
+        self._seen = np.empty((0, 0, 3), np.float32)
         self._found = np.empty((0, 5), np.float32)
+        self._searched = -np.inf
 
     def __call__(self, frame: np.ndarray, time: float) -> np.ndarray:
         """Uint8 RGB (H,W,3) at `time` seconds, to its people (N,5) as a `Detector` gives them."""
         small = thumbnail(frame)
-        rested = not 0 <= time - self._time < _LONGEST_REST
-        if rested or changed(self._seen, small).sum() >= _FEWEST_CELLS:
-            self._seen, self._time, self._found = small, time, self._detector(frame, self._side)
+        change = changed(self._seen, small)
+        rest = _STILL_REST if change.sum() < _FEWEST_CELLS else _STIRRING_REST
+        people = self._found[self._found[:, 4] >= _LIKELY, :4]
+        if 0 <= time - self._searched < rest:
+            if _beyond_stirring(change, people).sum() < _FEWEST_CELLS:
+                return self._found.copy()
+            if self._side > _COARSE_SIDE and _are_large(people, change.shape):
+                return self._look(frame, small, _COARSE_SIDE)
+        self._searched = time
+        return self._look(frame, small, self._side)
+
+    def _look(self, frame: np.ndarray, small: np.ndarray, side: int) -> np.ndarray:
+        self._seen, self._found = small, self._detector(frame, side)
         return self._found.copy()
+
+
+def _beyond_stirring(change: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """The mask (h,w), less the boxes (N,4) in which little has changed."""
+    outline = _OUTLINE * (people[:, 2:] - people[:, :2])
+    boxes = np.hstack([people[:, :2] - outline, people[:, 2:] + outline]).clip(0, 1)
+    stirring, moving = np.zeros((2, *change.shape), bool)
+    for left, top, right, bottom in (boxes * (change.shape[::-1] * 2)).round().astype(int):
+        box = np.s_[top:bottom, left:right]
+        (stirring if change[box].sum() < _STIR * change[box].size else moving)[box] = True
+    return change & (moving | ~stirring)
+
+
+def _are_large(people: np.ndarray, shape: tuple[int, ...]) -> bool:
+    sides = ((people[:, 2:] - people[:, :2]) * shape[::-1]).max(axis=1)
+    return len(people) > 0 and sides.min() >= _LARGE * min(shape)

@@ -11,9 +11,9 @@ import torch
 from viewaug.errors import UserError, require
 from viewaug.files import digest
 from viewaug.models.towers.families import FAMILIES
-from viewaug.models.towers.int8 import noise, quantise
 from viewaug.models.towers.tower import Tower
 from viewaug.perception.hub import fastest_placement, load_pretrained, model_at_hand, published_json
+from viewaug.perception.int8 import noise, quantise
 
 OPTION = "model.name"
 
