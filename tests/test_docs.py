@@ -78,6 +78,8 @@ class Reader:
                 assert not stop.code
         elif command in ("train", "check", "prepare", "preview"):
             self.configured(command, arguments)
+        elif command == "cache":
+            main([command, *arguments])
         else:
             outputs = ("--annotate", "--output", "-o", "--metric", "--window", "--top", "--format")
             for before, argument in zip(["", *arguments], arguments, strict=False):

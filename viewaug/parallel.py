@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from viewaug.errors import UserError
-from viewaug.terminal import progress
+from viewaug.terminal import counted, progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,7 +23,8 @@ def thread_map(
     pool = ThreadPoolExecutor(threads)
     try:
         results = pool.map(work, items) if threads > 1 else map(work, items)
-        yield from progress(results, description, len(items)) if description else results
+        size = counted(len(items), "file")
+        yield from progress(results, description, len(items), size) if description else results
     except BaseException:
         if stop:
             stop.set()

@@ -16,6 +16,7 @@ COMMANDS = {
     "import": "write a manifest from the label files of annotation tools",
     "check": "show what a dataset holds, what is wrong with it, and its split",
     "prepare": "fill the caches of frames, depth and person boxes",
+    "cache": "list what the caches hold, or remove a dataset's entries",
     "preview": "draw clips, their depth and their virtual views",
     "evaluate": "score a run on another dataset or camera",
     "predict": "name the actions in videos",

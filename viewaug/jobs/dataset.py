@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from viewaug.config.settings import Settings
+from viewaug.data.cache.catalogue import list_dataset
 from viewaug.data.cache.entry import DamagedEntry
 from viewaug.data.cache.fill import BadSources
 from viewaug.data.cache.store import Cache
@@ -25,8 +26,10 @@ from viewaug.files import digest, natural_key
 from viewaug.runs.folder import FAULTS, SPLIT, checkpoints
 from viewaug.terminal import bulleted, say
 from viewaug.video.depth import states_no_rate
+from viewaug.video.scans import scans_kept_in
 
 _FAULTS_SHOWN = 200
+_RENDERED = ("readers.synthetic.read_synthetic", "readers.nucla_rendered.read_nucla_rendered")
 
 
 def at_rate(clip: Clip, fps: float) -> Clip:
@@ -65,11 +68,16 @@ class Dataset:
         return split
 
     def find(self, search_damage: bool = False, list_losses: bool = False) -> Found:
+        with scans_kept_in(self.settings.cache_folder):
+            return self._find(search_damage, list_losses)
+
+    def _find(self, search_damage: bool, list_losses: bool) -> Found:
         data, sources = self.settings.data, self.sources
         try:
             clips, faults = data.reader(**data.arguments(self.settings.cache_folder)), []
         except BadRows as bad:
             clips, faults = bad.clips, bad.faults
+        list_dataset(self.memo, str(data.root or data.name), clips, data.target.endswith(_RENDERED))
         clips = [at_rate(clip, data.fps) for clip in clips] if data.fps else clips
         clips, lacking = partition(in_one_spelling(clips), lambda clip: has_streams(clip, sources))
         if lacking and not clips:
@@ -142,7 +150,8 @@ class Dataset:
         met: set[str] = set()
         while True:
             try:
-                return job(cache)
+                with scans_kept_in(self.settings.cache_folder):
+                    return job(cache)
             except DamagedEntry as error:
                 cause = str(error).strip().splitlines()[-1].rpartition("DamagedEntry: ")[2]
                 if cache.verify:

@@ -13,7 +13,7 @@ from viewaug.data.dataset import ScoringWindows
 from viewaug.errors import UserError
 from viewaug.evaluation.metrics import prediction_table, score
 from viewaug.tensors import all_finite, load_tensors, save_tensors
-from viewaug.terminal import progress_bar, say
+from viewaug.terminal import Progress, say
 
 
 class KeepBest(Callback):
@@ -132,16 +132,17 @@ class RunProgress(Callback):
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         steps = trainer.estimated_stepping_batches
-        self.bar = progress_bar("Training", int(steps) if steps > 0 else None, trainer.global_step)
-        self.bar.disable = not trainer.is_global_zero
+        self.bar = Progress("Training", int(steps) if steps > 0 else None, trainer.global_step)
+        self.bar.hidden = not trainer.is_global_zero
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        self.bar.update(trainer.global_step - self.bar.n)
+        self.bar.update(trainer.global_step - self.bar.done)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         names = {"train/loss": "loss", "val/mean_class_recall": "val"}
-        shown = {names[k]: float(v) for k, v in trainer.callback_metrics.items() if k in names}
-        self.bar.set_postfix({"epoch": trainer.current_epoch + 1, **shown}, refresh=False)
+        metrics = trainer.callback_metrics.items()
+        shown = [f"{names[key]} {float(value):.3g}" for key, value in metrics if key in names]
+        self.bar.note = ", ".join([f"epoch {trainer.current_epoch + 1}", *shown])
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self.bar.close()

@@ -13,7 +13,7 @@ from viewaug.data.cache.product import Content
 from viewaug.data.frozen import FrozenClip
 from viewaug.errors import UserError
 from viewaug.parallel import listing, thread_map
-from viewaug.terminal import progress_bar, say
+from viewaug.terminal import Progress, counted, say
 
 
 class BadSources(UserError):
@@ -29,7 +29,7 @@ def fill(contents: Mapping[Path, Content], what: str, threads: int) -> None:
     folder, stop = next(iter(contents)).parent.parent, threading.Event()
     faults: list[UserError] = []
 
-    def counted(content: Content) -> Iterator[bytes]:
+    def tallied(content: Content) -> Iterator[bytes]:
         for record in content.records:
             if stop.is_set():
                 raise _Stopped
@@ -47,7 +47,7 @@ def fill(contents: Mapping[Path, Content], what: str, threads: int) -> None:
                     return None
                 for abandoned in path.parent.glob(".draft-*"):
                     abandoned.unlink(missing_ok=True)
-                write_entry(path, counted(content), content.facts)
+                write_entry(path, tallied(content), content.facts)
         except Timeout:
             return path
         except UserError as fault:
@@ -58,9 +58,11 @@ def fill(contents: Mapping[Path, Content], what: str, threads: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         size = sum(content.estimated_bytes for content in contents.values())
         room = f": about {decimal(size)}, {decimal(shutil.disk_usage(folder).free)} free"
-        clips = f"{len(contents):,} clip{'s' * (len(contents) > 1)}"
+        clips = counted(len(contents), "clip")
         say(f"Caching {what} of {clips} in {folder}{room if size else ''}")
-        with progress_bar(what.capitalize(), sum(c.length for c in contents.values())) as bar:
+        records = sum(content.length for content in contents.values())
+        amount = f"{clips} and about {decimal(size)}" if size else clips
+        with Progress(f"Caching {what}", records, size=amount) as bar:
             waiting, patience = list(contents), 0.0
             while waiting:
                 waiting = [path for path in thread_map(write, waiting, None, threads, stop) if path]

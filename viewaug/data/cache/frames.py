@@ -39,7 +39,6 @@ class Frames(Product[CachedClip]):
             yield from (window.astype("<i4").tobytes() for window in windows)
 
         facts = {
-            "video": str(clip.video),
             "count": grid.count,
             "fps": grid.fps,
             "size": framing.size,

@@ -1,6 +1,7 @@
 """The cache: it finds each product's entries, and makes those that are missing."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -97,9 +98,11 @@ def _names(product: Product, clips: Sequence[Clip]) -> list[str]:
 
 
 def _plan(product: Product, clip: Clip, *needed: object) -> Content:
-    """No entry is ever written from a frozen stretch."""
+    """No entry is ever written from a frozen stretch. Each names its video, for its removal."""
     content = product.plan(clip, *needed)
-    return replace(content, records=unless_frozen(content.records, clip, product.sources(clip)))
+    records = unless_frozen(content.records, clip, product.sources(clip))
+    facts = content.facts | {"video": os.path.abspath(clip.video)}  # noqa: PTH100
+    return replace(content, records=records, facts=facts)
 
 
 def _noted(clips: Sequence[Clip]) -> dict[str, tuple[Loss, ...]]:

@@ -21,7 +21,7 @@ def remembered(path: Path) -> Iterator[dict[str, Any]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         # Parallel jobs of a sweep wait here for the first, and then find its results.
         with FileLock(path.with_suffix(".lock")):
-            before = _load(path)
+            before = recalled(path)
             known = dict(before)
             try:
                 yield known
@@ -35,7 +35,7 @@ def remembered(path: Path) -> Iterator[dict[str, Any]]:
         ) from error
 
 
-def _load(path: Path) -> dict[str, Any]:
+def recalled(path: Path) -> dict[str, Any]:
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         saved = json.loads(path.read_bytes())
         if saved["version"] == VERSION:

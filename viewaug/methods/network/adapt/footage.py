@@ -16,7 +16,7 @@ from viewaug.data.clip import Clip
 from viewaug.data.sampling import ClipFormat, spans, spread
 from viewaug.data.transforms import Crop
 from viewaug.errors import UserError
-from viewaug.terminal import bulleted, progress, progress_bar
+from viewaug.terminal import Progress, bulleted, progress
 from viewaug.video.losses import is_frozen
 from viewaug.video.noted import noted_losses
 
@@ -83,7 +83,7 @@ def read_footage(
     room = min(len(windows), MOST_WINDOWS, MOST_BYTES // int(np.prod(shape)))
     order = np.random.default_rng(seed).permutation(len(windows))[:MOST_EXAMINED]
     kept, count, examined = torch.empty(room, *shape, dtype=torch.uint8), 0, 0
-    with progress_bar("Reading footage", room) as bar:
+    with Progress("Reading footage", room) as bar:
         while count < room and examined < len(order):
             # No more than could fit, and in the files' order, which spares seeks.
             drawn = [windows[i] for i in np.sort(order[examined : examined + room - count])]
