@@ -100,11 +100,11 @@ class TestPipes:
         assert numbers(frames) == list(range(50)) and not gaps
 
     def test_missing_time_is_a_gap_and_a_slow_pace_is_not(self, tmp_path):
-        ticks = [*range(25), *range(100, 125), *range(160, 300, 40)]
+        ticks = [*range(25), *range(100, 125), *range(160, 280, 40), 280, 281, 321]
         frames, gaps, _ = read_pipe(record(tmp_path / "a.mkv", ticks))
         assert gaps == [pytest.approx((1, 4, MISSING)), pytest.approx((5, 6.4, MISSING))]
         assert (numbers(frames)[25], frames[25].time) == (25, pytest.approx(4))
-        assert numbers(frames)[50:] == [*np.repeat([50, 51, 52], 40), 53]
+        assert numbers(frames)[50:] == [*np.repeat(range(50, 56), [40, 40, 40, 1, 40, 1])]
 
     def test_time_runs_on_when_the_clock_is_set_anew(self, tmp_path, clip):
         late = record(tmp_path / "late.ts", range(9000, 9050), first=50)

@@ -147,3 +147,13 @@ def test_a_gap_that_players_sit_through_is_time_lost(tmp_path, name, seconds, so
     assert [number_at(path, t) for t in (4, 5, seconds + 5)] == [100, 109, 125]
     assert info.losses[-1].cause == MISSING
     assert info.losses[-1][:2] == pytest.approx((4.4, 4.4 + seconds), abs=0.002)
+
+
+@pytest.mark.parametrize("lengths", [(75, 100), (75, 75, 75), (100, 50)])
+@pytest.mark.parametrize("extras", [{}, {"options": B_FRAMES, "sound": 2}], ids=["plain", "sound"])
+def test_flv_files_that_were_joined_are_read_to_the_end(tmp_path, lengths, extras):
+    parts = [
+        record(tmp_path / f"{n}.flv", range(length), first=sum(lengths[:n]), **extras)
+        for n, length in enumerate(lengths)
+    ]
+    assert_plays(joined(tmp_path / "a.flv", *parts), list(range(sum(lengths))))

@@ -11,7 +11,9 @@ import numpy as np
 from av.container import InputContainer
 
 from viewaug.errors import UserError
+from viewaug.video.flv import joined_parts
 from viewaug.video.fragments import broken_fragment
+from viewaug.video.identity import identity
 from viewaug.video.info import check_frame_size
 from viewaug.video.packets import PacketTable, demux, has_loose_clock
 
@@ -20,11 +22,21 @@ def open_container(path: Path) -> InputContainer:
     # An absolute path cannot be mistaken for a URL, as "cam:1.mp4" would be.
     name = str(path.absolute())
     try:
-        return av.open(name, "r")
+        container = av.open(name, "r")
     except av.FFmpegError as error:
         if isinstance(error, OSError) or (end := broken_fragment(path)) is None:
             raise
-        return av.open(f"subfile,,start,0,end,{end},,:{name}", "r")
+        return _open_parts(name, [(0, end)])
+    if container.format.name.endswith("flv") and (parts := joined_parts(identity(path))):
+        container.close()
+        return _open_parts(name, parts)
+    return container
+
+
+def _open_parts(name: str, parts: list[tuple[int, int]]) -> InputContainer:
+    """These ranges of a file's bytes, as one file."""
+    urls = [f"subfile,,start,{start},end,{end},,:{name}" for start, end in parts if start < end]
+    return av.open(f"concat:{'|'.join(urls)}" if len(urls) > 1 else urls[0], "r")
 
 
 class Demuxer:

@@ -5,7 +5,7 @@ import numpy as np
 from viewaug.video.losses import MISSING, Loss
 
 _SHORTEST_GAP, _LONGEST_HOLD = 1.0, 10.0  # Seconds.
-_SLOW_FPS = 5
+SLOW_FPS = 5
 _OUTLASTS = 3
 """A frame is held for too long when it lasts this many times as long as it should."""
 
@@ -15,16 +15,26 @@ def usual_hold(fps: float) -> float:
     return max(_SHORTEST_GAP, _OUTLASTS / fps)
 
 
-def starts_gap(hold: float, before: float, fps: float) -> bool:
-    """As `find_gaps` for a stream, in which only the hold `before` this one is known."""
-    return hold > usual_hold(fps) and hold > min(_OUTLASTS * before, _LONGEST_HOLD)
+class Pace:
+    """As `find_gaps` for a stream, whose later holds are not known yet."""
+
+    def __init__(self, fps: float) -> None:
+        self._fps, self._before, self._slowest = fps, 0.0, 0.0
+
+    def is_gap(self, hold: float) -> bool:
+        """For the seconds between each frame and the next."""
+        expected, self._before = max(self._before, self._slowest), hold
+        if hold > max(usual_hold(self._fps), min(_OUTLASTS * expected, _LONGEST_HOLD)):
+            return True
+        self._slowest = max(self._slowest, hold)
+        return False
 
 
 def is_even(times: np.ndarray, fps: float) -> bool:
     """Whether a sample of sorted times bears out the stated rate. A low one may hide bursts."""
     holds = np.diff(times)
-    if fps < _SLOW_FPS or not len(holds):
-        return fps >= _SLOW_FPS
+    if fps < SLOW_FPS or not len(holds):
+        return fps >= SLOW_FPS
     usual = abs(np.median(holds) * fps - 1) < 0.1
     return bool(usual and holds.min() > 0.25 / fps and holds.max() <= usual_hold(fps))
 

@@ -22,8 +22,9 @@ def demux(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.
 
 
 def has_loose_clock(container: InputContainer) -> bool:
-    """MPEG's streams may set their clock anew at any packet, and bare streams have none."""
-    return bool(container.format.flags & (Flags.ts_discont.value | Flags.no_timestamps.value))
+    """MPEG's streams and joined files may set their clock anew, and bare streams have none."""
+    loose = container.format.flags & (Flags.ts_discont.value | Flags.no_timestamps.value)
+    return bool(loose) or container.name.startswith("concat:")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from viewaug.errors import UserError
 from viewaug.terminal import say
 from viewaug.video.info import DEFAULT_FPS
 from viewaug.video.live.source import Source
+from viewaug.video.pace import SLOW_FPS
 from viewaug.video.packets import has_loose_clock
 from viewaug.video.timeline import Start, stated_length, stated_rate, states_its_length
 
@@ -53,6 +54,8 @@ class Header:
     def of(cls, container: InputContainer, stream: av.VideoStream, live: bool) -> "Header":
         timed = not container.format.flags & Flags.no_timestamps.value
         fps = stated_rate(stream, timed) or DEFAULT_FPS
+        if fps < SLOW_FPS:  # It may be the average of a recorder that speeds up when things move.
+            fps = max(fps, min(float(stream.guessed_rate or 0), DEFAULT_FPS))
         alone = len(container.streams) == 1  # Sound may outlast the picture.
         return cls(
             stream.codec_context,

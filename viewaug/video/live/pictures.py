@@ -15,7 +15,7 @@ from viewaug.video.live.clock import Clock
 from viewaug.video.live.connection import Header
 from viewaug.video.live.decoding import Decoded
 from viewaug.video.losses import FROZEN_SECONDS, LATE, MISSING
-from viewaug.video.pace import starts_gap
+from viewaug.video.pace import Pace
 from viewaug.video.picture import Picture, is_raw, raw_values
 
 DROPPED = "frames were dropped to keep up"
@@ -52,7 +52,7 @@ class Pictures:
         """Of one connection. A frame is given once the next one tells how long it lasts."""
         step, rate = 1 / header.fps, min(header.fps, self._max_fps)
         held: Decoded | None = None
-        since, pace, origin, given = 0.0, step, 0.0, 0
+        pace, since, origin, given = Pace(header.fps), 0.0, 0.0, 0
 
         def hold(count: float) -> Iterator[Frame]:
             nonlocal given
@@ -65,8 +65,7 @@ class Pictures:
             return hold(max(1, (self.end - origin) * rate - SLACK))
 
         for time, decoded in self._timed(frames, header):
-            gap = decoded.after_drop or starts_gap(time - since, pace, header.fps)
-            if held and not gap:
+            if held and not decoded.after_drop and not pace.is_gap(time - since):
                 yield from hold((time - SLACK * step - origin) * rate - 1e-6)
             else:
                 if held:
@@ -76,7 +75,7 @@ class Pictures:
                     yield from self.begin_gap(LATE)
                 yield from self.end_gap(time)
                 origin, given = time, 0
-            held, since, pace = decoded, time, time - since if held else step
+            held, since = decoded, time
         if held:
             yield from finish()
 
