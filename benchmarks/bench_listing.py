@@ -3,13 +3,14 @@
 import contextlib
 import io
 import os
-import shutil
+import struct
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import av
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -22,22 +23,30 @@ FIELDS = r"S\d{3}C(?P<view>\d{3})P(?P<subject>\d{3})R\d{3}(?P<label>A\d{3})"
 LINKS_PER_FILE = 20_000  # File systems allow a limited number.
 
 
-def lay_out(root: Path, clips: int, linked: bool) -> None:
+def lay_out(root: Path, sample: bytes, clips: int, linked: bool = False) -> Path:
     """NTU's folders, and a manifest of them. Links stand in for files that would fill a disk."""
-    sample = root.with_suffix(".avi")
-    write_video(sample, np.zeros((30, 48, 64, 3), np.uint8), 30)
-    table = ["video,label,view,subject"]
+    table, originals = ["video,label,view,subject"], {}
     takes = product(range(1, 33), range(1, 11), (1, 2), range(1, 61), (1, 2, 3))
     for number, (setup, subject, repeat, action, view) in zip(range(clips), takes, strict=False):
         name = f"S{setup:03}C{view:03}P{subject:03}R{repeat:03}A{action:03}_rgb.avi"
         path = root / f"nturgbd_rgb_s{setup:03}" / "nturgb+d_rgb" / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        if linked and number % LINKS_PER_FILE:
-            os.link(sample, path)
+        original = originals.setdefault((view, number // LINKS_PER_FILE) if linked else path, path)
+        if original == path:  # A chunk that players skip makes each a recording of its own.
+            path.write_bytes(sample + struct.pack("<4sII", b"JUNK", 4, number))
         else:
-            sample = shutil.copy(sample, path)
+            os.link(original, path)
         table.append(f"{path.relative_to(root)},A{action:03},{view},{subject}")
     (root / "manifest.csv").write_text("\n".join(table))
+    return root
+
+
+def encoded(folder: Path, height: int, width: int) -> bytes:
+    """A second of a still, smooth picture."""
+    coarse = np.random.default_rng(0).integers(256, size=(9, 16, 3), dtype=np.uint8)
+    picture = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
+    write_video(path := folder / f"{height}.avi", [picture] * 30, 30)
+    return path.read_bytes()
 
 
 def check(root: Path, data: str, cache: str | Path) -> None:
@@ -62,30 +71,32 @@ def with_pandas(root: Path, decode: bool) -> None:
 
 def rows(data: Path | None) -> Iterator[Row]:
     with TemporaryDirectory() as name:
-        small, large, cache = (Path(name) / part for part in ("small", "large", "cache"))
-        lay_out(small, 1000, linked=False)
-        seconds = race(
-            {
-                "first": lambda: check(small, "ntu", mkdtemp(dir=name)),
-                "again": lambda: check(small, "ntu", cache),
-                "peer": lambda: with_pandas(small, decode=True),
-            },
-            rounds=3,
-        )
-        for when, note in (("first", "it also reads each file's end"), ("again", "")):
-            work = f"`check` on 1,000 small files, {when}"
-            yield Row(work, seconds[when], "pandas and PyAV", seconds["peer"], "s", note)
-
-        lay_out(large, CLIPS, linked=True)
+        folder = Path(name)
+        tiny, full = encoded(folder, 48, 64), encoded(folder, 1080, 1920)
+        yield _first(lay_out(folder / "full", full, 200), "200 files of 1080p, as NTU's")
+        yield _first(lay_out(folder / "tiny", tiny, 1000), "1,000 files of 64x48")
+        large, cache = lay_out(folder / "large", tiny, CLIPS, linked=True), folder / "cache"
         seconds = race(
             {
                 "NTU's folders": lambda: check(large, "ntu120", cache),
                 "a manifest": lambda: check(large, "manifest", cache),
                 "peer": lambda: with_pandas(large, decode=False),
             },
-            rounds=2,
+            rounds=1,
         )
         peer = seconds.pop("peer")
         for source, ours in seconds.items():
             work = f"`check` on {CLIPS:,} clips in {source}, again"
             yield Row(work, ours, "pandas, opening no file", peer)
+
+
+def _first(root: Path, files: str) -> Row:
+    seconds = race(
+        {
+            "ours": lambda: check(root, "ntu", mkdtemp(dir=root.parent)),
+            "peer": lambda: with_pandas(root, decode=True),
+        },
+        rounds=2,
+    )
+    work, note = f"`check` on {files}, first", "it also reads each file's end"
+    return Row(work, seconds["ours"], "pandas and PyAV", seconds["peer"], note=note)

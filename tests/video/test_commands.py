@@ -21,6 +21,7 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.calibration import Calibration
 from viewaug.data.clip import Clip, Intrinsics
 from viewaug.data.survey import damage
+from viewaug.data.survey.probes import Survey
 from viewaug.data.survey.verify import verify
 from viewaug.methods.rgbd.settings import TrajectorySettings
 from viewaug.methods.rgbd.trajectories import Trajectories
@@ -130,7 +131,7 @@ def test_a_frozen_stretch_is_never_labelled(trained, tmp_path, capsys, known):
 
 def test_what_check_passes_is_scored(trained, tmp_path, capsys):
     path = spoil(record(tmp_path / "bad.mp4"), [124])
-    assert verify([Clip(path, "sit", "hall")], ["rgb"], tmp_path / "memo.json")[1] == []
+    assert verify([Clip(path, "sit", "hall")], ["rgb"], Survey(tmp_path / "memo.json"))[1] == []
     timeline = viewaug.load(trained.folder, window=1).predict(path).timeline
     assert sum(part.end - part.start for part in timeline) == pytest.approx(12)
     assert "frames are damaged (4.96 s to 5.00 s)" in capsys.readouterr().err
@@ -179,7 +180,7 @@ def test_intrinsics_are_stretched_with_the_pixels(tmp_path, given, turned):
         clip = Clip(clip.video, "sit", "hall", intrinsics=Intrinsics(*lens))
     elif given == "dataset":
         calibration = Calibration(*lens, *((64, 48) if turned else (48, 64)))
-        (clip,), _ = verify([clip], ["rgb"], tmp_path / "memo.json", calibration)
+        (clip,), _ = verify([clip], ["rgb"], Survey(tmp_path / "memo.json"), calibration)
     camera = CameraSettings(intrinsics=lens if given == "camera" else None)
     (cached,) = Cache(None).get(Frames(FrameSettings(), camera), [clip])
     cx, cy = (31.5, 47.5) if turned else (47.5, 31.5)

@@ -1,8 +1,9 @@
 """The one record that every dataset is read into."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -64,6 +65,15 @@ class Clip:
     def blamed(self, message: str) -> str:
         """The message, led by where the clip was listed."""
         return f"{self.origin}: {message}" if self.origin else message
+
+
+def with_column(clips: Sequence[Clip], name: str, values: Iterable[object]) -> list[Clip]:
+    """Copies in which one field takes these values. `dataclasses.replace` takes far longer."""
+    copies = [object.__new__(Clip) for _ in clips]
+    for each in fields(Clip):
+        column = values if each.name == name else map(attrgetter(each.name), clips)
+        deque(map(getattr(Clip, each.name).__set__, copies, column), maxlen=0)
+    return copies
 
 
 def grouped(clips: Iterable[Clip], key: Callable[[Clip], Key]) -> dict[Key, list[Clip]]:

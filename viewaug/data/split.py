@@ -1,16 +1,18 @@
 """Which clips train, validate and test, and the tables that record it."""
 
+import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xxhash import xxh32_hexdigest
 
-from viewaug.data.clip import BOX, Clip
+from viewaug.data.clip import BOX, Clip, Intrinsics
 from viewaug.errors import UserError
 from viewaug.files import atomic
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:  # Slow to import, and `predict` needs no table.
 
 # Text that a spreadsheet would run as a formula. Signed numbers, such as a view "-45", are safe.
 _FORMULA = re.compile(r"(?![+-][\d.]+\Z)['\s]*[=+\-@]|'*[\t\r]")
+_GEOMETRY = attrgetter("depth", "depth_registered", "intrinsics")
 PARTS = ("train", "val", "test", "unused")
 
 
@@ -53,15 +56,21 @@ def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> "pd.DataFram
     """One row per clip: video, label, view, subject, start, end, split, footage; any fps, box."""
     import pandas as pd
 
-    rows = [(str(c.video), c.label, c.view, c.subject, c.start, c.end, c.footage) for c in clips]
-    columns = ["video", "label", "view", "subject", "start", "end", "footage"]
-    table = pd.DataFrame(rows, columns=columns).astype({"start": float, "end": float})
-    table.insert(6, "split", part)
-    if any(clip.fps for clip in clips):
-        table["fps"] = [clip.fps for clip in clips]
-    if any(clip.box for clip in clips):
-        table[list(BOX)] = [clip.box or [math.nan] * 4 for clip in clips]
-    return table
+    table = pd.DataFrame(_columns(clips, [part] * len(clips) if isinstance(part, str) else part))
+    return table.astype({name: float for name in ("start", "end", *BOX) if name in table})
+
+
+def _columns(clips: Sequence[Clip], parts: Sequence[str]) -> dict[str, Sequence[object]]:
+    columns: dict[str, Sequence[object]] = {"video": [str(clip.video) for clip in clips]}
+    columns |= {name: list(map(attrgetter(name), clips)) for name in ("label", "view", "subject")}
+    for name in ("start", "end"):
+        columns[name] = [t if t is None else float(t) for t in map(attrgetter(name), clips)]
+    columns |= {"split": parts, "footage": [clip.footage for clip in clips]}
+    if any(rates := [clip.fps for clip in clips]):
+        columns["fps"] = rates
+    if any(boxes := [clip.box for clip in clips]):
+        columns |= {name: [box and box[edge] for box in boxes] for edge, name in enumerate(BOX)}
+    return columns
 
 
 def clips_of(table: "pd.DataFrame") -> list[Clip]:
@@ -84,8 +93,9 @@ def clips_of(table: "pd.DataFrame") -> list[Clip]:
 
 def write_split(split: Split, path: Path) -> None:
     clips = [clip for clips in split.parts.values() for clip in clips]
-    table = clip_table(clips, [name for name, clips in split.parts.items() for _ in clips])
-    write_table(table.assign(geometry=list(map(_geometry, clips))), path)
+    columns = _columns(clips, [name for name, clips in split.parts.items() for _ in clips])
+    geometry = map(cache(_geometry), map(_GEOMETRY, clips))
+    write_columns(columns | {"geometry": list(geometry)}, path)
 
 
 def read_split(path: Path) -> Split:
@@ -96,11 +106,12 @@ def read_split(path: Path) -> Split:
         raise UserError(f"{path} is missing or damaged. Copy the run's whole folder.") from error
 
 
-def _geometry(clip: Clip) -> str:
-    """A digest of the clip's depth file and intrinsics, by which a report tells datasets apart."""
-    if clip.depth is None and clip.intrinsics is None:
+def _geometry(of_clip: tuple[Path | None, bool, Intrinsics | None]) -> str:
+    """A digest of a clip's depth file and intrinsics, by which a report tells datasets apart."""
+    depth, registered, intrinsics = of_clip
+    if depth is None and intrinsics is None:
         return ""
-    facts = clip.depth and clip.depth.name, clip.depth_registered, hash(clip.intrinsics or 0)
+    facts = depth and depth.name, registered, hash(intrinsics or 0)
     return "g" + xxh32_hexdigest(ascii(facts).encode())
 
 
@@ -108,10 +119,23 @@ def write_table(frame: "pd.DataFrame", path: Path) -> None:
     """Write a CSV in which text that looks like a formula gains a leading apostrophe."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        if any(map(_FORMULA.match, map(str, set(frame[name].tolist())))):
-            safe[name] = frame[name].map(_as_text)
+        if (guarded := _guarded(cells := frame[name].tolist())) is not cells:
+            safe[name] = guarded
     with atomic(path) as draft:
         safe.rename(columns=_as_text).to_csv(draft, index=False, lineterminator="\r\n")
+
+
+def write_columns(columns: Mapping[str, Sequence[object]], path: Path) -> None:
+    """As `write_table`, without the time that pandas takes to load."""
+    with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_guarded(list(columns)))
+        writer.writerows(zip(*map(_guarded, columns.values()), strict=True))
+
+
+def _guarded(cells: Sequence[object]) -> Sequence[object]:
+    suspect = any(map(_FORMULA.match, (cell for cell in set(cells) if isinstance(cell, str))))
+    return list(map(_as_text, cells)) if suspect else cells
 
 
 def read_table(path: Path) -> "pd.DataFrame":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from viewaug.config.request import Request
 from viewaug.data.split import Split, write_split
-from viewaug.data.survey.verify import durations, sources_of, verify
+from viewaug.data.survey.verify import durations, verify
 from viewaug.errors import UserError
 from viewaug.jobs.dataset import Dataset
 from viewaug.jobs.settings import resolve
@@ -23,7 +23,8 @@ def check(request: Request, folder: Path, show: Callable[[Split, Durations], Non
     dataset = Dataset(settings, settings.sources or ("rgb",), folder)
     with claimed(folder, [], replaceable=[SPLIT, FAULTS]):
         found = dataset.find(list_losses=True)
-        _, depth_faults = verify(found.clips, ["depth"], dataset.memo)  # Even if training skips it.
+        with_depth = [clip for clip in found.clips if clip.depth]  # Even if training skips it.
+        _, depth_faults = verify(with_depth, ["depth"], found.survey)
         faults = found.faults + depth_faults
         try:
             split = dataset.split(found)
@@ -33,8 +34,9 @@ def check(request: Request, folder: Path, show: Callable[[Split, Durations], Non
             dataset.report(faults)
             raise
         by_class: Durations = {}
-        filmed = [clip for clip in found.clips if sources_of(clip, dataset.sources)]
-        seconds = durations(filmed, dataset.sources, dataset.memo)
+        streams = {"rgb": found.clips, "depth": with_depth}
+        filmed = next((streams[name] for name in streams if name in dataset.sources), [])
+        seconds = durations(filmed, dataset.sources, found.survey)
         for clip, duration in zip(filmed, seconds, strict=True):
             by_class.setdefault(clip.label, []).append(duration)
         show(split, by_class)

@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from viewaug.config.settings import Settings
 from viewaug.data.cache.catalogue import list_dataset
 from viewaug.data.cache.entry import DamagedEntry
@@ -18,8 +16,9 @@ from viewaug.data.names import listed
 from viewaug.data.protocol.rules import require_test_clips, require_training_clips, split_clips
 from viewaug.data.protocol.stored import continued_split
 from viewaug.data.spelling import in_one_spelling
-from viewaug.data.split import Split, write_split, write_table
+from viewaug.data.split import Split, write_columns, write_split
 from viewaug.data.survey.damage import decode_if_small, without_damage
+from viewaug.data.survey.probes import Survey
 from viewaug.data.survey.verify import BadRows, has_streams, verify
 from viewaug.errors import UserError
 from viewaug.files import digest, natural_key
@@ -46,6 +45,7 @@ class Found:
     lacking: list[Clip]
     """Clips without a stream that the run needs."""
     faults: list[str]
+    survey: Survey
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,14 @@ class Dataset:
         if lacking:
             wanted = " or ".join(sources)
             say(f"Unused: {len(lacking):,} clips lack {wanted}:{bulleted(lacking, 20)}")
+        survey = Survey(self.memo)
         if list_losses:
-            decode_if_small(clips, sources, self.memo)
-        clips, unreadable = verify(clips, sources, self.memo, data.calibration)
+            decode_if_small(clips, sources, survey)
+        clips, unreadable = verify(clips, sources, survey, data.calibration)
         damage_memo = self.memo.with_suffix(".damage.json")
         clips, damaged = without_damage(clips, sources, damage_memo, search_damage)
-        clips = with_footage(clips, self.memo, published=is_published(data.target))
-        return Found(clips, lacking, faults + unreadable + damaged)
+        clips = with_footage(clips, survey, published=is_published(data.target))
+        return Found(clips, lacking, faults + unreadable + damaged, survey)
 
     @property
     def memo(self) -> Path:
@@ -109,7 +110,7 @@ class Dataset:
             path.unlink(missing_ok=True)
             return
         faults = sorted(faults, key=natural_key)
-        write_table(pd.DataFrame({"fault": faults}), path)
+        write_columns({"fault": faults}, path)
         listing = f"{bulleted(faults, _FAULTS_SHOWN)}\nThe list is also in {path}."
         count = "1 bad file or row" if len(faults) == 1 else f"{len(faults):,} bad files or rows"
         if not self.settings.data.skip_bad:

@@ -17,6 +17,9 @@ from viewaug.video.identity import identity
 from viewaug.video.info import check_frame_size
 from viewaug.video.packets import PacketTable, demux, has_loose_clock
 
+_WORTH_THREADS = 360
+"""Lines. Starting threads for the slices of a smaller picture takes longer than decoding it."""
+
 
 def open_container(path: Path) -> InputContainer:
     # An absolute path cannot be mistaken for a URL, as "cam:1.mp4" would be.
@@ -56,6 +59,8 @@ class Demuxer:
             )
         check_frame_size(self.path, stream.codec_context.width, stream.codec_context.height)
         stream.codec_context.thread_type = "AUTO" if self.threaded else "SLICE"
+        if not self.threaded and 0 < stream.codec_context.height < _WORTH_THREADS:
+            stream.codec_context.thread_count = 1
         self.stream, self.tick = stream, float(stream.time_base)
         self._packets, self._number = demux(self.container, stream), 0
 

@@ -1,5 +1,7 @@
 """What the times of a video's frames say of its rate, and of where frames are missing."""
 
+from statistics import median
+
 import numpy as np
 
 from viewaug.video.losses import MISSING, Loss
@@ -35,7 +37,7 @@ def is_even(times: np.ndarray, fps: float) -> bool:
     holds = np.diff(times)
     if fps < SLOW_FPS or not len(holds):
         return fps >= SLOW_FPS
-    usual = abs(np.median(holds) * fps - 1) < 0.1
+    usual = abs(median(holds.tolist()) * fps - 1) < 0.1
     return bool(usual and holds.min() > 0.25 / fps and holds.max() <= usual_hold(fps))
 
 

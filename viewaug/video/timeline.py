@@ -146,13 +146,15 @@ def _tail(demuxer: Demuxer, shown: float, stated: float) -> tuple[np.ndarray, fl
     """The sorted times of the last frames, and the time at which a file that may be cut ends."""
     for start in ever_earlier(stated):
         demuxer.seek(shown + start) if start >= 0 else demuxer.rewind()
-        times, end = [], 0.0
+        times, end, video = [], 0.0, demuxer.stream.index
         for packet in demux(demuxer.container):
             if (stamp := stamp_of(packet)) is None or packet.is_corrupt:
                 continue
-            end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-            if packet.stream_index == demuxer.stream.index and not packet.is_discard:
-                times.append(float(stamp * packet.time_base))
+            base = packet.time_base  # Multiplying by it makes a Fraction, which is slow.
+            ticks, second = base.numerator, base.denominator
+            end = max(end, (stamp + (packet.duration or 0)) * ticks / second)
+            if packet.stream_index == video and not packet.is_discard:
+                times.append(stamp * ticks / second)
         if len(times) > 1:
             break
     return np.sort(times or [shown]), end if states_its_length(demuxer.container) else np.inf
@@ -164,7 +166,7 @@ def _all_times(demuxer: Demuxer, tail: np.ndarray, fps: float) -> np.ndarray | N
     An index lists keyframes or all frames. A gap is likeliest where its entries are furthest apart.
     """
     entries, tick = demuxer.stream.index_entries, demuxer.tick
-    spots = np.linspace(0, len(entries) - 1, 64 if entries else 0).astype(int)
+    spots = np.linspace(0, len(entries) - 1, min(64, len(entries))).astype(int)
     drift = [entries[spot].timestamp * tick * fps - spot for spot in spots.tolist()]
     if len(entries) > 2 and np.ptp(drift) < 0.5 and is_even(tail, fps):
         return None  # Every frame is listed, and on time.

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,7 +50,7 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
             found = [e for e in scan if not is_clutter(e.name)]
     except OSError as error:
         raise UserError(f"Cannot list {folder}: {error.strerror}. Check its access.") from error
-    return sorted(found, key=lambda entry: entry.name)
+    return sorted(found, key=attrgetter("name"))
 
 
 def one_each(found: Iterable[tuple[Key, Path]]) -> dict[Key, Path]:

@@ -9,7 +9,7 @@ from joblib import cpu_count
 
 from viewaug.data.clip import Clip
 from viewaug.data.survey.memo import remembered
-from viewaug.data.survey.probes import probe_all
+from viewaug.data.survey.probes import Survey
 from viewaug.data.survey.verify import sources_of
 from viewaug.errors import UserError
 from viewaug.parallel import thread_map
@@ -24,17 +24,17 @@ _FRAME_OVERHEAD = 1e5
 """As many pixels take as long as handling one more frame does."""
 
 
-def decode_if_small(clips: Sequence[Clip], streams: Collection[str], memo: Path) -> None:
+def decode_if_small(clips: Sequence[Clip], streams: Collection[str], survey: Survey) -> None:
     """Meet the losses in a small dataset's colour videos now, so that `verify` lists them."""
-    sources = {s for clip in clips for s in sources_of(clip, streams) if s.stream == "rgb"}
-    infos = {s: info for s, info in probe_all(sources, memo).items() if isinstance(info, VideoInfo)}
+    survey.infos(clips if "rgb" in streams else [], "rgb")
+    infos = {s: info for s, info in survey.probed["rgb"].items() if isinstance(info, VideoInfo)}
     pixels = sum(
         i.duration * i.fps * (i.width * i.height + _FRAME_OVERHEAD) for i in infos.values()
     )
     if pixels > _SMALL:
         say("The videos were opened, but not decoded. prepare and train list any damage inside.")
         return
-    videos = [Clip(Path(source.path), "", "", fps=source.fps) for source in infos]
+    videos = [Clip(Path(path), "", "", fps=fps) for path, fps in infos]
     list(thread_map(partial(_decode, streams=["rgb"]), videos, "Looking for damage", cpu_count()))
 
 
@@ -66,9 +66,9 @@ def _name(clip: Clip) -> str:
 
 def _decode(clip: Clip, streams: Collection[str]) -> str | None:
     try:
-        for stream, path, fps in sources_of(clip, streams):
+        for stream, path in sources_of(clip, streams).items():
             read = partial(iter_frames, short_side=8) if stream == "rgb" else iter_depth
-            deque(read(path, clip.start, clip.end, fps=fps), maxlen=0)
+            deque(read(path, clip.start, clip.end, fps=clip.fps), maxlen=0)
     except UserError as fault:
         return str(fault)
     return None

@@ -1,102 +1,153 @@
 """Opening many files at once, and remembering the result while a file is unchanged."""
 
+import json
 import os
-import stat
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal
 
+from viewaug.data.clip import Clip
 from viewaug.data.survey.memo import remembered
 from viewaug.errors import UserError
 from viewaug.parallel import thread_map
-from viewaug.terminal import progress
+from viewaug.terminal import Progress, counted
 from viewaug.video.decode import probe
 from viewaug.video.depth import probe_depth
 from viewaug.video.info import VideoInfo
 from viewaug.video.losses import merged
 from viewaug.video.noted import noted_losses
 
+Stream = Literal["rgb", "depth"]
+Source = tuple[str, float | None]
+"""A path, and the rate of a folder of frames or an array. Strings are far quicker than `Path`."""
+Probed = VideoInfo | str
+"""A source's size, length and losses, or the reason why it cannot be read."""
+Stamp = tuple[str, str]
+"""Which file a path leads to, the same for all its links; and the state that the file is in."""
 
-class Source(NamedTuple):
-    stream: str
-    """Either "rgb" or "depth"."""
-    path: str
-    fps: float | None = None
-    """For a folder of frames or an array."""
-
-    def __str__(self) -> str:
-        return f"{self.stream}:{self.path}" + (f" at {self.fps}" if self.fps else "")
-
-
+_BATCH = 200
+"""Files to each step of a progress bar, which takes as long as a look at one does."""
 _THREADS = min(32, 2 * (os.cpu_count() or 1))  # Much of the wait is for the disk or the network.
 
 
-def probe_all(sources: Collection[Source], memo: Path) -> dict[Source, VideoInfo | str]:
-    """Each source's size, length and losses, or the reason why it cannot be read."""
-    if not sources:
-        return {}
-    with remembered(memo) as known:
-        return _probe_changed(sources, known)
+class Survey:
+    """One look at a dataset's files. What it learns is kept in `memo` for later commands."""
+
+    def __init__(self, memo: Path) -> None:
+        self.memo = memo
+        self._stamps: dict[str, Stamp | OSError] = {}
+        self.probed: dict[Stream, dict[Source, Probed]] = {"rgb": {}, "depth": {}}
+        """Every source that has been asked about."""
+
+    def stamps(self, paths: Sequence[str]) -> list[Stamp | OSError]:
+        new = [path for path in paths if path not in self._stamps]
+        size = counted(len(new), "file")
+        with Progress("Looking for changed files", len(new), size=size) as bar:
+            for first in range(0, len(new), _BATCH):
+                batch = new[first : first + _BATCH]
+                self._stamps |= {path: _stamp(path) for path in batch if path not in self._stamps}
+                bar.update(len(batch))
+        return list(map(self._stamps.__getitem__, paths))
+
+    def infos(self, clips: Sequence[Clip], stream: Stream) -> list[Probed]:
+        """Of each clip's file of this stream."""
+        probed = self.probed[stream]
+        sources = [(str(c.video if stream == "rgb" else c.depth), c.fps) for c in clips]
+        if new := [source for source in sources if source not in probed]:
+            self._recall_or_probe(list(dict.fromkeys(new)), stream)
+        return list(map(probed.__getitem__, sources))
+
+    def add_noted_losses(self, stream: Stream) -> bool:
+        """Take in any damage that decoding has met, so that later commands know it at once."""
+        probed = self.probed[stream]
+        damaged = {
+            source: replace(info, losses=merged(info.losses + noted))
+            for source, info in probed.items()
+            if (noted := noted_losses(*source)) and isinstance(info, VideoInfo)
+        }
+        if damaged:
+            probed |= damaged
+            with remembered(self.memo) as known:
+                for source, info in damaged.items():
+                    known[_key(stream, source)] = self._entry(source, info)
+        return bool(damaged)
+
+    def _recall_or_probe(self, sources: Sequence[Source], stream: Stream) -> None:
+        probed = self.probed[stream]
+        pending: dict[object, list[Source]] = defaultdict(list)
+        with remembered(self.memo) as known:
+            for source, stamp in zip(sources, self.stamps([s[0] for s in sources]), strict=True):
+                state, _, info = str(known.get(_key(stream, source))).partition("|")
+                if not source[0].isascii() and (fault := _misnamed(source[0])):
+                    probed[source] = fault
+                elif isinstance(stamp, OSError):
+                    probed[source] = f"Cannot read {source[0]}: {stamp.strerror}. Check the path."
+                elif state == stamp[1]:
+                    probed[source] = _restored(info)
+                else:  # Links to one file are opened once.
+                    pending[stamp, source[1]].append(source)
+            links = list(pending.values())
+            for outcome in thread_map(
+                lambda names: _probe_links(names, stream), links, "Checking files", _THREADS
+            ):
+                probed |= outcome
+                for source, found in outcome.items():
+                    if isinstance(found, VideoInfo):
+                        known[_key(stream, source)] = self._entry(source, found)
+
+    def _entry(self, source: Source, info: VideoInfo) -> str:
+        stamp = self._stamps[source[0]]
+        assert not isinstance(stamp, OSError)
+        return f"{stamp[1]}|{_stored(info)}"
 
 
-def _probe_changed(
-    sources: Collection[Source], known: dict[str, Any]
-) -> dict[Source, VideoInfo | str]:
-    results: dict[Source, VideoInfo | str] = {}
-    pending: dict[tuple[object, ...], list[Source]] = defaultdict(list)
-    for source in progress(sorted(sources, key=str), "Looking for changed files"):
-        stream, path, fps = source
-        try:
-            status = status_of(path)
-        except OSError as error:
-            results[source] = f"Cannot read {path}: {error.strerror}. Check the path."
-            continue
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        entry = known.get(str(source))
-        if entry and entry[:3] == stamp:
-            results[source] = VideoInfo.restore(entry[3:])
-        elif stat.S_ISREG(status.st_mode) and not status.st_size:
-            results[source] = f"{path} is empty. Copy it again."
-        else:  # Links to one file are opened once.
-            linked = status.st_ino and stat.S_ISREG(status.st_mode)
-            file = (status.st_dev, status.st_ino) if linked else path
-            pending[*stamp, stream, fps, file].append(source)
-
-    outcomes = thread_map(_probe_links, list(pending.values()), "Checking files", _THREADS)
-    for key, outcome in zip(pending, outcomes, strict=True):
-        results |= outcome
-        for source, info in outcome.items():
-            if isinstance(info, VideoInfo):
-                known[str(source)] = [*key[:3], *astuple(info)]
-    for source, info in results.items():  # Later commands then know it without decoding.
-        if isinstance(info, VideoInfo) and (noted := noted_losses(source.path, source.fps)):
-            results[source] = info = replace(info, losses=merged(info.losses + noted))
-            known[str(source)] = [*known[str(source)][:3], *astuple(info)]
-    return results
+def _key(stream: Stream, source: Source) -> str:
+    path, fps = source
+    return f"{stream}:{path} at {fps}" if fps else f"{stream}:{path}"
 
 
-def _probe_links(links: list[Source]) -> dict[Source, VideoInfo | str]:
+@lru_cache(maxsize=4096)  # A dataset's files differ in little but their lengths.
+def _stored(info: VideoInfo) -> str:
+    return json.dumps(astuple(info))
+
+
+@lru_cache(maxsize=4096)
+def _restored(text: str) -> VideoInfo:
+    return VideoInfo.restore(json.loads(text))
+
+
+def _misnamed(path: str) -> str | None:
+    shown = path.encode(errors="replace").decode()
+    fault = f"the name {shown} is not UTF-8, so no table can hold it. Rename it."
+    return fault if shown != path else None
+
+
+def _probe_links(links: Collection[Source], stream: Stream) -> dict[Source, Probed]:
     """Names of one file share a success. A fault is reported under each name."""
-    first = _probe(links[0])
-    if isinstance(first, VideoInfo):
-        return dict.fromkeys(links, first)
-    return {link: first.replace(links[0].path, link.path) for link in links}
+    (path, fps), *_ = links
+    if isinstance(found := _probe(path, fps, stream), VideoInfo):
+        return dict.fromkeys(links, found)
+    return {link: found.replace(path, link[0]) for link in links}
 
 
-def _probe(source: Source) -> VideoInfo | str:
+def _probe(path: str, fps: float | None, stream: Stream) -> Probed:
     try:
-        return (probe if source.stream == "rgb" else probe_depth)(source.path, source.fps)
+        return (probe if stream == "rgb" else probe_depth)(path, fps)
     except UserError as error:
-        return str(error)
+        empty = Path(path).is_file() and not Path(path).stat().st_size
+        return f"{path} is empty. Copy it again." if empty else str(error)
 
 
-def status_of(path: str) -> os.stat_result:
-    """A pattern of frames changes with its folder. Plain strings are quicker here than Path."""
+def _stamp(path: str) -> Stamp | OSError:
+    """A pattern of frames changes with its folder, and each pattern has its own stamp."""
     try:
-        return os.stat(path)  # noqa: PTH116
-    except FileNotFoundError:
-        if "*" not in Path(path).name:
-            raise
-        return Path(path).parent.stat()
+        s = os.stat(path)  # noqa: PTH116
+    except OSError as error:
+        if not isinstance(error, FileNotFoundError) or "*" not in Path(path).name:
+            return error
+        folder = _stamp(str(Path(path).parent))
+        return folder if isinstance(folder, OSError) else (folder[0] + Path(path).name, folder[1])
+    return f"{s.st_dev} {s.st_ino or path} ", f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}"

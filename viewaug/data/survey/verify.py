@@ -1,18 +1,19 @@
 """Checking clips against their files before any training, so that all faults show at once."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import compress
 from pathlib import Path
 
 from viewaug.data.calibration import Calibration
-from viewaug.data.clip import Clip
+from viewaug.data.clip import Clip, with_column
 from viewaug.data.frozen import moving_parts
-from viewaug.data.survey.probes import Source, probe_all
+from viewaug.data.survey.probes import Probed, Stream, Survey
 from viewaug.data.survey.segments import misfit, require_seconds
 from viewaug.errors import UserError
 from viewaug.terminal import bulleted, report_left_out
 from viewaug.video.info import VideoInfo
-from viewaug.video.losses import report_losses
+from viewaug.video.losses import Loss, report_losses
 
 
 class BadRows(UserError):
@@ -31,66 +32,79 @@ def has_streams(clip: Clip, streams: Collection[str]) -> bool:
 
 
 def verify(
-    clips: list[Clip], streams: Collection[str], memo: Path, calibration: Calibration | None = None
+    clips: list[Clip],
+    streams: Collection[str],
+    survey: Survey,
+    calibration: Calibration | None = None,
 ) -> tuple[list[Clip], list[str]]:
     """The sound clips, with `calibration` applied, and a message for each fault in the others.
 
     Clips are cut around what their files have lost, which is reported and is no fault.
-    What is learnt of each file is kept in `memo`, and reused while the file is unchanged.
     """
-    needs = [sources_of(clip, streams) for clip in clips]
-    probed = probe_all({source for sources in needs for source in sources}, memo)
-    readable = {source: info for source, info in probed.items() if isinstance(info, VideoInfo)}
-    firsts = ((clip, sources[0]) for clip, sources in zip(clips, needs, strict=True) if sources)
-    require_seconds([(clip, readable[source]) for clip, source in firsts if source in readable])
+    colours, depths = (_infos(clips, stream, streams, survey) for stream in ("rgb", "depth"))
+    firsts = zip(clips, colours if "rgb" in streams else depths, strict=True)
+    require_seconds([(clip, info) for clip, info in firsts if isinstance(info, VideoInfo)])
     sound: list[Clip] = []
     faults: list[str] = []
     lost: list[Clip] = []
-    for clip, sources in zip(clips, needs, strict=True):
-        if problems := [p for source in sources if (p := _problem(clip, source, probed))]:
-            faults += map(clip.blamed, problems)
+    losses: dict[str, tuple[Loss, ...]] = {}
+    for clip, colour, depth in zip(clips, colours, depths, strict=True):
+        if clip.start is None and clip.end is None and _is_whole(colour) and _is_whole(depth):
+            sound.append(clip)
             continue
-        parts = _usable_parts(clip, {source: readable[source] for source in sources}, calibration)
+        files = [(str(path), i) for path, i in ((clip.video, colour), (clip.depth, depth)) if i]
+        losses |= {path: i.losses for path, i in files if isinstance(i, VideoInfo) and i.losses}
+        problems = [i if isinstance(i, str) else misfit(clip, path, i) for path, i in files]
+        if any(problems):
+            faults += map(clip.blamed, filter(None, problems))
+            continue
+        parts = [clip]
+        for info in (i for _, i in files if isinstance(i, VideoInfo)):
+            parts = [p for part in parts for p in moving_parts(part, info.losses, info.duration)]
         sound += parts
         lost += [] if parts else [clip]
-    report_losses(
-        dict(sorted((s.path, info.losses) for s, info in readable.items() if info.losses))
-    )
+    report_losses(dict(sorted(losses.items())))
     report_left_out(lost, "clips that lie wholly in lost stretches")
+    if calibration and "rgb" in streams:
+        lenses = map(cache(calibration.at), _readable(survey.infos(sound, "rgb")))
+        sound = with_column(sound, "intrinsics", lenses)
     return sound, list(dict.fromkeys(faults))
 
 
-def durations(clips: list[Clip], streams: Collection[str], memo: Path) -> list[float]:
+def durations(clips: list[Clip], streams: Collection[str], survey: Survey) -> list[float]:
     """The seconds of each clip that `verify` has passed."""
-    firsts = [sources_of(clip, streams)[0] for clip in clips]
-    probed = probe_all(set(firsts), memo)
-    ends = (info.duration if isinstance(info := probed[s], VideoInfo) else 0 for s in firsts)
+    infos = _readable(survey.infos(clips, "rgb" if "rgb" in streams else "depth"))
     return [
-        min(clip.end or end, end) - (clip.start or 0) for clip, end in zip(clips, ends, strict=True)
+        (min(clip.end, info.duration) if clip.end else info.duration) - (clip.start or 0)
+        for clip, info in zip(clips, infos, strict=True)
     ]
 
 
-def _usable_parts(
-    clip: Clip, infos: Mapping[Source, VideoInfo], calibration: Calibration | None
-) -> list[Clip]:
-    parts = [clip]
-    for source, info in infos.items():
-        if calibration and source.stream == "rgb":
-            parts = [replace(part, intrinsics=calibration.at(info)) for part in parts]
-        parts = [kept for part in parts for kept in moving_parts(part, info.losses, info.duration)]
-    return parts
-
-
-def sources_of(clip: Clip, streams: Collection[str]) -> list[Source]:
+def sources_of(clip: Clip, streams: Collection[str]) -> dict[Stream, Path]:
     """The files that a run on these streams reads."""
-    sources = [Source("rgb", str(clip.video), clip.fps)] if "rgb" in streams else []
+    sources: dict[Stream, Path] = {"rgb": clip.video} if "rgb" in streams else {}
     if clip.depth is not None and ("depth" in streams or clip.depth_registered):
-        sources.append(Source("depth", str(clip.depth), clip.fps))
+        sources["depth"] = clip.depth
     return sources
 
 
-def _problem(clip: Clip, source: Source, probed: Mapping[Source, VideoInfo | str]) -> str | None:
-    if (shown := source.path.encode(errors="replace").decode()) != source.path:
-        return f"the name {shown} is not UTF-8, so no table can hold it. Rename it."
-    info = probed[source]
-    return info if isinstance(info, str) else misfit(clip, source.path, info)
+def _infos(
+    clips: list[Clip], stream: Stream, streams: Collection[str], survey: Survey
+) -> Sequence[Probed | None]:
+    """None for a clip whose file of this stream is not read."""
+    if stream == "rgb":
+        reads = [stream in streams] * len(clips)
+    else:
+        reads = [clip.depth is not None and stream in sources_of(clip, streams) for clip in clips]
+    read = list(compress(clips, reads))
+    infos = survey.infos(read, stream)
+    found = iter(survey.infos(read, stream) if survey.add_noted_losses(stream) else infos)
+    return [next(found) if is_read else None for is_read in reads]
+
+
+def _is_whole(info: Probed | None) -> bool:
+    return info is None or (isinstance(info, VideoInfo) and not info.losses)
+
+
+def _readable(infos: list[Probed]) -> list[VideoInfo]:
+    return [info for info in infos if isinstance(info, VideoInfo)]
