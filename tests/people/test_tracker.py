@@ -37,6 +37,18 @@ def test_someone_who_was_hidden_is_known_again_by_their_colours(hidden, colour, 
     assert len(lefts([[(RED, 100)]] * 3 + [[]] * hidden + [[(colour, 140)]] * 3)) == people
 
 
+def test_whoever_follows_someone_out_of_the_picture_is_new_though_dressed_alike():
+    assert len(lefts([[(RED, 260)], [(RED, 300)]] + [[]] * 8 + [[(RED, 290)]] * 3)) == 2
+
+
+def test_a_second_box_on_half_of_someone_is_nobody():
+    def find(frame, time):
+        (whole,) = detect(frame)
+        return np.array([whole, [*whole[:3], (whole[1] + whole[3]) / 2, 0.8]])
+
+    assert len(lefts([[(RED, 100)]] * 3, find)) == 1
+
+
 def test_a_doubtful_detection_continues_a_track_but_starts_none():
     def find(frame, time):
         return detect(frame) * [1, 1, 1, 1, 0.5 if time >= 1 else 1]

@@ -27,6 +27,14 @@ def union(boxes: np.ndarray) -> np.ndarray:
     return np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:4].max(axis=0)]
 
 
+def distinct(found: np.ndarray) -> np.ndarray:
+    """Detections (N,5) without those that repeat a better one, or box half of the same person."""
+    found = found[np.argsort(-found[:, 4], kind="stable")]
+    inside = share_inside(found[:, None], found)
+    repeats = (np.maximum(inside, inside.T) > 0.9) & (iou(found[:, None], found) > 0.4)
+    return found[~np.tril(repeats, -1).any(axis=1)]
+
+
 def room_around(box: np.ndarray, others: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """As much of the frame as holds all of `box` (4,) and as little as it can of `others` (N,4)."""
     room = np.array([0.0, 0.0, *size])

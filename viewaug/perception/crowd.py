@@ -6,13 +6,19 @@ from itertools import count
 import cv2
 import numpy as np
 
-from viewaug.perception.boxes import room_around
-from viewaug.perception.linking import Linker, Track
+from viewaug.perception.boxes import distinct, room_around
+from viewaug.perception.linking import MEMORY, Linker, Track
 from viewaug.perception.route import Box, Step
 from viewaug.perception.sightings import GLIMPSED, SURE
 
 RATE = 2.0
 """Looks a second that are enough to keep walkers apart."""
+
+_EDGE = 0.02
+"""Someone last seen within this share of the frame's side has left, and is not merely hidden."""
+
+_BINS = 4
+"""For each of red, green and blue."""
 
 
 class PeopleTracker:
@@ -37,13 +43,20 @@ class PeopleTracker:
         size = frame.shape[1], frame.shape[0]
         scale = np.tile(size, 2)
         found = self._find(frame, time)
-        found = found[found[:, 4] >= GLIMPSED] * np.r_[scale, 1]
+        found = distinct(found[found[:, 4] >= GLIMPSED]) * np.r_[scale, 1]
         found = found[
             np.argsort(found[:, 0])
         ]  # Those who come together are numbered from the left.
         colours = np.array([_colours(frame, box) for box in found]).reshape(
             len(found), 2 * _BINS**3
         )
+        # Whoever next comes through the same door may well wear the same colours.
+        self._link.tracks = [
+            track
+            for track in self._link.tracks
+            if time - track.time <= MEMORY
+            or _EDGE < track.box[0] / size[0] < track.box[2] / size[0] < 1 - _EDGE
+        ]
         tracks = self._link(time, found, colours)
 
         steps, glimpsed = [], {}
@@ -61,9 +74,6 @@ class PeopleTracker:
         self._glimpsed = glimpsed
         self._numbers = {t: n for t, n in self._numbers.items() if t in self._link.tracks}
         return steps
-
-
-_BINS = 4
 
 
 def _colours(frame: np.ndarray, box: np.ndarray) -> np.ndarray:

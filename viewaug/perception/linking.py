@@ -20,7 +20,7 @@ RECALL = 10.0
 _SPEED = 1.5
 """The most that a person moves in a second, in their own heights."""
 
-_ALIKE = 0.45
+_ALIKE = 0.25
 """The Hellinger distance up to which two sets of colours may be one person's."""
 
 _TURN = 0.2

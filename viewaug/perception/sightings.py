@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewaug.perception.boxes import iou, room_around, share_inside
+from viewaug.perception.boxes import distinct, iou, room_around, share_inside
 from viewaug.perception.detectors import DETECTION_SIDE, Detector
 from viewaug.perception.route import WHOLE_FRAME, Box
 from viewaug.perception.tracking import follow, interpolate, steady_windows
@@ -47,11 +47,11 @@ class Sightings:
         """Single out the person whom `box` marks. If the detector saw nobody there, it is them."""
         region = np.array(box) * np.tile(size, 2)
         for threshold in (SURE, GLIMPSED):
-            inside = [found[_marked(found, region)] for found in self.sure(threshold)]
+            inside = [distinct(found[_marked(found, region)]) for found in self.sure(threshold)]
             if (boxes := follow(inside, self.rate, region)) is not None:
                 rooms = [
                     room_around(own, found[iou(found, own) < 0.7, :4], size)
-                    for own, found in zip(boxes, self.sure(), strict=True)
+                    for own, found in zip(boxes, map(distinct, self.sure()), strict=True)
                 ]
                 return Sightings(self.times, _certain(boxes), np.array(rooms))
         return Sightings(np.zeros(1), _certain(region[None]), region[None])
