@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 import torch
 
+from tests.kernels.agreement import taps
 from viewaug.kernels.cpu import processor
+from viewaug.models import x3d_fused
+from viewaug.models.x3d import x3d
 
 HERE = Path(__file__).parent
 
@@ -29,28 +32,36 @@ def test_the_kernels_agree_on_avx2():
 def test_the_triton_kernels_agree():
     pytest.importorskip("triton")
     interpret = "0" if torch.cuda.is_available() else "1"
-    run_tests(HERE / "triton_checks.py", VIEWAUG_TRITON="1", TRITON_INTERPRET=interpret)
+    run_tests(HERE / "triton_checks.py", TRITON_INTERPRET=interpret)
 
 
-@pytest.mark.parametrize(
-    "name", ["correlate_kernel", "weight_gradient_kernel", "splat_kernel", "splat_gradient_kernel"]
-)
-def test_the_triton_kernels_compile_for_an_h100(name):
+def test_the_triton_kernels_compile_for_an_h100(monkeypatch):
     """The interpreter accepts Python that the compiler does not."""
     triton = pytest.importorskip("triton")
     from triton.backends.compiler import GPUTarget
+    from triton.runtime.jit import mangle_type
 
-    from viewaug.kernels.gpu import depthwise, splat
+    from viewaug.kernels.gpu import operators
+    from viewaug.kernels.gpu.splat import triton_splat
 
-    kernel = getattr(splat if "splat" in name else depthwise, name)
-    constants = {"DEPTH": 1, "TALL": 3, "WIDE": 3, "STRIDE": 2, "TRANSPOSED": True, "RUN": 4}
-    constants |= {"TAPS": 16, "WEIGHTS_LEARN": True, "ROWS": 16, "LANES": 32}
-    constants = {key: value for key, value in constants.items() if key in kernel.arg_names}
-    kinds = dict.fromkeys(["weights", "grad_weights", "filters", "parts", "total"], "*fp32")
-    kinds |= {"cells": "*i64"} | dict.fromkeys(constants, "constexpr")
-    signature = {
-        key: kinds.get(key, "i32" if kernel.fn.__annotations__[key] is int else "*bf16")
-        for key in kernel.arg_names
-    }
-    source = triton.compiler.ASTSource(kernel, signature, constants)
-    assert triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm["cubin"]
+    compiled = set()
+
+    def compile_only(kernel, *arguments, grid, warmup, **named):
+        given = dict(zip(kernel.arg_names, arguments, strict=False)) | named
+        values = {p.name: given.pop(p.name) for p in kernel.params}
+        fixed = {p.name for p in kernel.params if p.is_constexpr or values[p.name] is None}
+        kinds = {
+            name: "constexpr" if name in fixed else mangle_type(v) for name, v in values.items()
+        }
+        source = triton.compiler.ASTSource(kernel, kinds, {name: values[name] for name in fixed})
+        assert triton.compile(source, GPUTarget("cuda", 90, 32), given).asm["cubin"]
+        compiled.add(kernel)
+
+    monkeypatch.setattr(triton.JITFunction, "run", compile_only)
+    stem, stage = x3d("tiny", 3, fast=False).blocks[:2]
+    x = x3d_fused.run_stem(operators, stem, torch.rand(2, 3, 2, 8, 8).bfloat16())
+    x3d_fused.run_unit(operators, stage.res_blocks[0], x).sum().backward()
+    values, cells, weights = taps(3, 11, 7)
+    triton_splat(values.requires_grad_(), cells, weights.requires_grad_()).sum().backward()
+    sources = Path(operators.__file__).parent.glob("*.py")
+    assert len(compiled) == 2 + sum(path.read_text().count("@tiles.kernel") for path in sources)

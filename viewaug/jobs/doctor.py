@@ -25,7 +25,7 @@ from viewaug.kernels.trials import Trial, attempt
 from viewaug.kernels.zbuffer import zbuffer
 from viewaug.methods.hf.settings import HfModel
 from viewaug.models.backbone import TimmBackbone
-from viewaug.models.x3d_switch import LAYOUTS
+from viewaug.models.x3d_switch import LAYOUTS, TRITON
 from viewaug.models.x3d_trials import Work
 from viewaug.models.x3d_weights import BUNDLED, PUBLISHED
 from viewaug.perception import detectors, hub, pose
@@ -89,7 +89,7 @@ def trials(device: torch.device) -> Iterator[Trial]:
     if device.type == "cuda" and find_spec("triton"):
         with patch.object(switch, "WANTED", True):
             yield _operator_trial("Triton's splat", "splat", device)
-            yield works[1].trial(_title(works[1], "Triton"), "channels-last")
+            yield works[1].trial(_title(works[1], TRITON), TRITON)
 
 
 def _operator_trial(name: str, group: str, device: torch.device) -> Trial:

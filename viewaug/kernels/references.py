@@ -7,6 +7,7 @@ affines are.
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.grad import conv3d_input
 
 from viewaug.kernels.activation import IDENTITY, RELU, activate_reference, moments_reference
 from viewaug.kernels.shapes import same_padding
@@ -15,6 +16,13 @@ from viewaug.kernels.shapes import same_padding
 def stem_reference(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     """Convolve each frame of a video (B,3,T,H,W), padded to keep its size at stride 1."""
     return F.conv3d(video, weight, **same_padding(weight, stride)).movedim(1, -1).contiguous()
+
+
+def video_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
+    """Of the stem's input. Saliency maps ask for it and training never, so it has no kernel."""
+    options = same_padding(weight, stride)
+    found = conv3d_input(video.shape, weight.to(grad.dtype), grad.movedim(-1, 1), **options)
+    return found.contiguous()
 
 
 def pointwise_reference(

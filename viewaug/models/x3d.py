@@ -7,8 +7,8 @@ from torch import nn
 
 from viewaug.errors import UserError
 from viewaug.kernels.gpu import switch as gpu
-from viewaug.models.x3d_layers import X3D, Pool, Size, Stem, Unit
-from viewaug.models.x3d_switch import Fusable, set_layout
+from viewaug.models.x3d_layers import X3D, Pool, Size, Stage, Stem, Unit
+from viewaug.models.x3d_switch import TRITON, Fusable, Replayable, set_layout
 from viewaug.models.x3d_weights import load_weights
 
 # XS, S and M are one network: they differ in their clips and in their Kinetics weights.
@@ -27,6 +27,10 @@ class _Stem(Fusable, Stem):
 
 class _Unit(Fusable, Unit):
     fused = "run_unit"
+
+
+class _Stage(Replayable, Stage):
+    pass
 
 
 class _Pool(Fusable, Pool):
@@ -56,15 +60,13 @@ def x3d(
     stem, *stages, head = network.blocks
     units = [unit for stage in stages for unit in stage.res_blocks]
     if fast:
-        if gpu.WANTED:
-            from viewaug.models.x3d_triton import TritonDepthwise
-
-            TritonDepthwise.adopt_all(network)
         _Stem.adopt(stem)
         _Pool.adopt(head.pool)
         for unit in units:
             _Unit.adopt(unit)
-        set_layout(network, "channels-last" if gpu.WANTED else "planar")
+        for stage in stages:
+            _Stage.adopt(stage)
+        set_layout(network, TRITON if gpu.WANTED else "planar")
     if pretrained:
         load_weights(network, f"x3d_{size}" if pretrained is True else pretrained)
     return network

@@ -5,12 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from viewaug.kernels.registry import is_traced
+from viewaug.kernels.gpu.graphs import replayed
+from viewaug.kernels.registry import is_traced, runs_kernels
 from viewaug.kernels.trust import runs_on_cpu
 from viewaug.models import x3d_fused
 
 LAYOUTS = {"planar": torch.contiguous_format, "channels-last": torch.channels_last_3d}
 """On CUDA, the first gets PyTorch's own depthwise convolution, and the second cuDNN's."""
+TRITON = "triton"
+"""In place of a layout: the Triton kernels where they serve, and otherwise planar."""
 _PLAIN = nn.Parameter, Tensor
 
 
@@ -33,11 +36,15 @@ class Fusable(nn.Module):
         module.as_built = _outline(module)
 
     def forward(self, x: Tensor) -> Tensor:
+        run = getattr(x3d_fused, self.fused)
+        if self._runs_triton(x):
+            from viewaug.kernels.gpu import operators as triton_operators
+
+            return run(triton_operators, self, x.to(torch.get_autocast_dtype("cuda")))
         if not self._fuses(x):
             return super().forward(self._laid_out(x))
         from viewaug.kernels import operators  # Other devices need not load Numba.
 
-        run = getattr(x3d_fused, self.fused)
         if not torch.is_autocast_enabled("cpu"):
             return run(operators, self, x)
         with torch.autocast("cpu", enabled=False):
@@ -47,7 +54,14 @@ class Fusable(nn.Module):
         """Each module sees to it, since a loader and a virtual view both give channels-last."""
         if is_traced(x) or x.is_cpu or x.dim() != 5:
             return x
-        return x.contiguous(memory_format=LAYOUTS[self.layout])
+        return x.contiguous(memory_format=LAYOUTS.get(self.layout, LAYOUTS["planar"]))
+
+    def _runs_triton(self, x: Tensor) -> bool:
+        """They serve training in mixed precision."""
+        if self.layout != TRITON or not runs_kernels(x):
+            return False
+        trains = torch.is_grad_enabled() and torch.is_autocast_enabled("cuda")
+        return trains and x.is_cuda and x.dim() == 5 and _outline(self) == self.as_built
 
     def _fuses(self, x: Tensor) -> bool:
         if is_traced(x):
@@ -55,6 +69,17 @@ class Fusable(nn.Module):
         mixed = torch.is_autocast_enabled("cpu") and x.dtype in (torch.bfloat16, torch.float16)
         suits = x.is_cpu and (x.dtype == torch.float32 or mixed) and x.dim() == 5
         return suits and _outline(self) == self.as_built and runs_on_cpu(x, "x3d")
+
+
+class Replayable(Fusable):
+    """A stage, whose units decide for themselves unless they all run as one CUDA graph."""
+
+    res_blocks: nn.ModuleList
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self._runs_triton(x) and not torch.compiler.is_compiling():
+            return replayed(self.res_blocks, x.to(torch.get_autocast_dtype("cuda")))
+        return super(Fusable, self).forward(x)
 
 
 def set_layout(network: nn.Module, layout: str) -> None:

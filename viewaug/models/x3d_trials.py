@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from viewaug.kernels.gpu import switch
 from viewaug.kernels.trials import Trial, attempt, relative_error, results, step_seconds
 from viewaug.models.x3d import x3d
-from viewaug.models.x3d_switch import set_layout
+from viewaug.models.x3d_switch import LAYOUTS, TRITON, set_layout
 
 TOLERANCE = 0.25
 """Rounding to bfloat16 flips a few ReLUs. On a CPU, that moves X3D-M's gradients by 0.11."""
@@ -28,6 +29,12 @@ class Work:
     dtype: torch.dtype = torch.float32
     """Of autocast."""
 
+    @property
+    def layouts(self) -> list[str]:
+        """The ways that may serve it on its GPU."""
+        triton = switch.WANTED and self.device.type == "cuda" and self.dtype != torch.float32
+        return [*LAYOUTS, *[TRITON] * triton]
+
     def trial(self, name: str, layout: str = "planar", fast: bool = True) -> Trial:
         """It leaves the random state as it was."""
 
@@ -37,13 +44,18 @@ class Work:
             video = torch.randn(self.shape).to(self.device)
             video = video.contiguous(memory_format=torch.channels_last_3d)  # As a loader's.
 
-            def step() -> None:
+            def step() -> Tensor:
+                network.zero_grad()
                 with self._autocast():
                     logits = network(video if fast else video.contiguous())
                 logits.float().square().sum().backward()
+                return next(network.parameters()).grad  # type: ignore[return-value]
 
             error = max(self._errors(network, stock, video[tuple(map(slice, _CHECKED))]))
-            return error, step_seconds(step, self.device)
+            first = step()
+            seconds = step_seconds(step, self.device)
+            # Later steps may replay CUDA graphs, which must give what the first step gave.
+            return max(error, relative_error([step()], [first])), seconds
 
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
             return attempt(name, measure, TOLERANCE)

@@ -27,6 +27,6 @@ class ScheduledModule(LightningModule):
         # The rate and the random state follow from the position alone, so a resume restores both.
         rate = self.rate(self.current_epoch + batch_idx / self.trainer.num_training_batches)
         set_rate(self.trainer.optimizers[0], rate)
-        self.log("lr", rate)
+        self.log("lr", torch.full((), rate, device=self.device))  # Copying a float waits for a GPU.
         position = [self.seed, self.global_rank, self.current_epoch, batch_idx]
         torch.manual_seed(int(np.random.SeedSequence(position).generate_state(1)[0]))

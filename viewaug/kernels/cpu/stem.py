@@ -5,7 +5,6 @@ import functools
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn.grad import conv3d_input
 
 from viewaug.kernels.cpu.buffers import empty, summed, totals
 from viewaug.kernels.cpu.language import Floats, Ints, OwnFloats, ScratchFloats, compiled
@@ -13,7 +12,7 @@ from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
 from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
 from viewaug.kernels.cpu.prefetch import following
-from viewaug.kernels.shapes import same_padding
+from viewaug.kernels.references import video_gradient
 
 
 def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
@@ -30,10 +29,7 @@ def backward(
     grad: Tensor, video: Tensor, weight: Tensor, stride: int, wanted: list[bool]
 ) -> tuple[Tensor, Tensor]:
     """The gradients of `video` and `weight`, where wanted."""
-    grad_video = empty(0)
-    if wanted[0]:  # Saliency maps ask for it, training never: it needs no kernel.
-        options = same_padding(weight, stride)
-        grad_video = conv3d_input(video.shape, weight, grad.movedim(-1, 1), **options).contiguous()
+    grad_video = video_gradient(grad, video, weight, stride) if wanted[0] else empty(0)
     return grad_video, _weight_gradient(grad, video, weight, stride) if wanted[1] else empty(0)
 
 

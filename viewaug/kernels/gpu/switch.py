@@ -8,11 +8,7 @@ from torch import Tensor
 from viewaug.kernels.registry import runs_kernels
 
 WANTED = os.environ.get("VIEWAUG_TRITON") == "1"
-_INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
 
 
 def runs_triton(x: Tensor) -> bool:
-    """Triton's interpreter stands in for a GPU, on the CPU's tensors."""
-    if not (WANTED and runs_kernels(x)):
-        return False
-    return (x.is_cuda or (_INTERPRETED and x.is_cpu)) and x.dtype != torch.float64
+    return WANTED and runs_kernels(x) and x.is_cuda and x.dtype != torch.float64

@@ -8,6 +8,7 @@ import torch
 from viewaug.config.settings import Settings
 from viewaug.data.dataset import TrainingClips, loader
 from viewaug.data.split import Split
+from viewaug.kernels.gpu.graphs import release_graphs
 from viewaug.methods.network.batchnorm import recalibrate
 from viewaug.methods.network.datamodule import ClipDataModule
 from viewaug.methods.network.layout import tune_layout
@@ -49,6 +50,7 @@ def fit(
 
     tune_layout(network, settings, context)
     context.fit(trainer, module, ClipDataModule(train, val, settings.batch_size, settings.workers))
+    release_graphs()
     keeper.restore(module, context.checkpoint)
     # One process goes on, so the result does not depend on how many trained.
     module.to(device := trainer.strategy.root_device)

@@ -11,7 +11,7 @@ from viewaug.kernels.gpu import switch
 from viewaug.kernels.trials import fastest
 from viewaug.methods.network.settings import NetworkSettings
 from viewaug.models.backbone import X3DBackbone
-from viewaug.models.x3d_switch import LAYOUTS, set_layout
+from viewaug.models.x3d_switch import set_layout
 from viewaug.models.x3d_trials import Work
 from viewaug.terminal import say
 from viewaug.training.context import FitContext
@@ -38,7 +38,7 @@ def best_layout(work: Work, cache: Cache) -> str:
     """It is timed once for each kind of GPU, PyTorch, network, batch and precision."""
 
     def measure() -> bytes:
-        trials = [work.trial(layout, layout) for layout in LAYOUTS]
+        trials = [work.trial(layout, layout) for layout in work.layouts]
         torch.cuda.empty_cache()
         outcomes = (f"{t.name}, {t.fault or f'{t.seconds:.3f} s a step'}" for t in trials)
         say(f"Memory layouts on the {device_name(work.device)}: {'; '.join(outcomes)}.")
