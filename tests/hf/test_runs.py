@@ -59,7 +59,7 @@ def test_the_order_of_time_is_learnt_and_a_second_run_loads_no_model(own, tmp_pa
     assert metrics(first)["unseen"]["accuracy"] >= 0.9
     assert metrics(first)["head"]["trust"] == 0
 
-    monkeypatch.setattr("viewaug.models.towers.loading.load_pretrained", None)
+    monkeypatch.setattr("viewaug.models.towers.xclip.read_weights", None)
     monkeypatch.setattr("viewaug.data.cache.sightings.load_detector", None)
     second = train(tmp_path / "second", *own)
     assert (first / "predictions.csv").read_text() == (second / "predictions.csv").read_text()

@@ -32,6 +32,11 @@ def test_a_tower_gives_what_its_model_gives(models, family):
     torch.testing.assert_close(tower.embedding(tokens), expected)
 
 
+def test_xclips_layers_keep_the_names_and_order_that_stored_runs_rely_on(models):
+    ours, theirs = load_tower(models["xclip"]), load_model(models["xclip"]).vision_model.encoder
+    assert list(ours.layers.state_dict()) == list(theirs.layers.state_dict())
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_patch_token_lies_where_and_when_its_pixels_do(models, family):
     tower, marked = load_tower(models[family]), videos()
@@ -56,7 +61,7 @@ def test_bfloat16_and_int8_stay_close_to_float32(models, monkeypatch, family, na
             return describe(tower, tower.tokens(videos()), tower.tokens(videos(2)))
 
     placement = torch.device("cpu"), native
-    monkeypatch.setattr("viewaug.models.towers.loading.fastest_placement", lambda: placement)
+    monkeypatch.setattr("viewaug.perception.hub.fastest_placement", lambda: placement)
     fast, exact = described("auto"), described("float32")
     assert {block.dtype for block in fast.values()} == {torch.float32}
     fast, exact = (torch.cat(list(each.values()), 1) for each in (fast, exact))
@@ -80,6 +85,16 @@ def test_another_kind_of_model_and_too_many_layers_are_refused(models, tmp_path)
         require_model(str(tmp_path), 0)
     with pytest.raises(UserError, match=r"model\.train_layers must be at most 4"):
         require_model(models["xclip"], 5)
+
+
+@needs_x86
+def test_int8_shares_out_a_value_that_is_huge_in_one_token():
+    torch.manual_seed(0)
+    linear, inputs = nn.Linear(256, 64), torch.randn(20, 256)
+    inputs[range(20), range(20)] = 100
+    with torch.no_grad():
+        error = Int8Linear(linear, torch.randn(100, 256))(inputs) - linear(inputs)
+    assert error.std() < 0.06  # Measured 0.04. Without the rotation, it is 0.13.
 
 
 @needs_x86

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 
-def midas(folder, seed=0):
+def midas(folder, seed=0, **options):
     torch.manual_seed(seed)
     config = transformers.DPTConfig(
         hidden_size=16,
@@ -17,6 +17,7 @@ def midas(folder, seed=0):
         neck_hidden_sizes=[8, 8, 8, 8],
         fusion_hidden_size=8,
         initializer_range=0.2,
+        **options,
     )
     transformers.DPTForDepthEstimation(config).save_pretrained(folder)
     return str(folder)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels import operators as ops
+from viewaug.kernels import transformer
 from viewaug.kernels.activation import IDENTITY, RELU, SWISH, activate_reference, moments_reference
 from viewaug.kernels.motion import paint_motion_reference
 from viewaug.kernels.registry import runs_kernels
@@ -45,6 +46,8 @@ def examples(group: str) -> list[Example]:
     random = partial(torch.randn, generator=generator, dtype=torch.float32)
     if group == "x3d":
         return list(_x3d(random))
+    if group == "transformer":
+        return list(_on_tokens(random))
     if group == "splat":
         cells, weights = torch.randint(20, (3, 20, 4), generator=generator), random(3, 20, 4).relu()
         return [Example(ops.splat, splat_reference, (random(3, 20, _WIDTH), cells, weights))]
@@ -75,4 +78,22 @@ def _x3d(random: Callable[..., Tensor]) -> Iterator[Example]:
     folded = x, affine, mixer, SWISH, norm, 1e-5, random(*x.shape), True
     yield Example(
         ops.folded_pointwise, ops.folded_pointwise_reference, folded, differentiable=False
+    )
+
+
+def _on_tokens(random: Callable[..., Tensor]) -> Iterator[Example]:
+    from viewaug.kernels.cpu import attention, rounding
+
+    def in_floats(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *given: [each.float() for each in function(*given)]
+
+    example, rows = partial(Example, differentiable=False), random(5, 16 * _WIDTH)
+    tokens = 3 * random(2, 29, 2 * _WIDTH), *random(2, 2, 35, 2 * _WIDTH)
+    yield example(attention.attend, transformer.attend_reference, (*tokens, 2))
+    pair = partial(rounding.to_bytes, mixed=transformer.MIXED), transformer.to_bytes_reference
+    yield example(*map(in_floats, pair), (rows, *random(2, 16 * _WIDTH), 128))
+    yield example(
+        lambda products, *others: rounding.rescale_(products.clone(), *others),
+        transformer.rescale_reference,
+        (random(5, _WIDTH), random(5), random(_WIDTH)),
     )

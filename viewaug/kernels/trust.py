@@ -10,7 +10,7 @@ from viewaug.kernels.registry import is_traced, runs_kernels
 from viewaug.kernels.trials import Trial, attempt
 from viewaug.terminal import say
 
-GROUPS = ("x3d", "splat", "zbuffer", "motion")
+GROUPS = ("x3d", "splat", "zbuffer", "motion", "transformer")
 TOLERANCE = 1e-3
 
 

@@ -6,6 +6,8 @@ from concurrent.futures import Future
 
 import numpy as np
 
+from viewaug.perception.turns import turn
+
 
 class Batched:
     """`run` takes at most `most` stacked pictures of one shape, and gives a result for each."""
@@ -13,12 +15,12 @@ class Batched:
     def __init__(self, run: Callable[[np.ndarray], Sequence[np.ndarray]], most: int) -> None:
         self._run, self._most = run, most
         self._waiting: dict[Future[np.ndarray], np.ndarray] = {}
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
         own: Future[np.ndarray] = Future()
         self._waiting[own] = picture
-        with self._turn:
+        with turn(self._lock):
             if not own.done():
                 waiting = self._waiting.copy().items()
                 alike = [job for job, it in waiting if job is not own and it.shape == picture.shape]

@@ -6,19 +6,35 @@ these. The tests hold each of them to transformers' own.
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, scaled_dot_product_attention, silu
+from torch.nn.functional import linear, silu
+
+from viewaug.kernels.transformer import attend
 
 
 def quick_gelu(inputs: Tensor) -> Tensor:
-    return silu(inputs * 1.702, inplace=not inputs.requires_grad).div_(1.702)
+    """It overwrites its `inputs`."""
+    return silu(inputs.mul_(1.702), inplace=not inputs.requires_grad).div_(1.702)
 
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": Tensor.relu_,
-    "gelu": gelu,
+    "gelu": torch.ops.aten.gelu_,
     "quick_gelu": quick_gelu,
 }
+
+
+class Patches(nn.Conv2d):
+    """Pictures (B,3,H,W) to a token (B,N,C) for each patch. As one product, it is faster."""
+
+    def __init__(self, side: int, width: int, bias: bool = True) -> None:
+        super().__init__(3, width, side, side, bias=bias)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        side = self.stride[0]
+        patches = pixels.unflatten(3, (-1, side)).unflatten(2, (-1, side)).permute(0, 2, 4, 1, 3, 5)
+        return linear(patches.flatten(3).flatten(1, 2), self.weight.flatten(1), self.bias)
 
 
 class Attention(nn.Module):
@@ -32,8 +48,7 @@ class Attention(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """(B,N,C), (B,M,C) and (B,M,C), to (B,N,C)."""
         projected = self.q_proj(queries), self.k_proj(keys), self.v_proj(values)
-        by_head = (each.unflatten(2, (self.heads, -1)).transpose(1, 2) for each in projected)
-        return self.out_proj(scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2))
+        return self.out_proj(attend(*projected, self.heads))
 
     def among(self, tokens: Tensor) -> Tensor:
         return self(tokens, tokens, tokens)

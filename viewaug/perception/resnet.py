@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d, pad
 
-from viewaug.perception.int8 import Int8Conv, Quantised, noise
+from viewaug.perception.int8 import noise
+from viewaug.perception.int8_conv import Int8Conv, Quantised
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _PIXEL_STEP = 2.65 / 127

@@ -16,7 +16,7 @@ from viewaug.data.clip import Clip
 T = TypeVar("T")
 
 MODEL_THREADS = max(2, cpu_count())
-"""A model runs on one thread at a time, while the others decode for it and finish its results."""
+"""While one thread runs the model, the others decode for it and finish its results."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Product(ABC, Generic[T]):
     version: ClassVar[int] = 1
     """Raise it when the same settings give other content."""
     threads: ClassVar[int | None] = None
-    """Clips that are worked on at once. None is one for each core."""
+    """The most clips worked on at once, if it runs a torch model. None is one for each core."""
 
     @property
     def needs(self) -> tuple["Product", ...]:

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +26,7 @@ from viewaug.data.clip import Clip
 from viewaug.data.frozen import unless_frozen
 from viewaug.files import digest
 from viewaug.parallel import gather
+from viewaug.perception.turns import model_threads
 from viewaug.video.losses import Loss, report_losses
 from viewaug.video.noted import noted_losses
 
@@ -82,7 +84,9 @@ class Cache:
             before = _noted(clips)
             try:
                 product.load(clips)
-                fill(dict(zip(missing, contents, strict=True)), what, product.threads or cores)
+                lengths, most = [content.length for content in contents], product.threads
+                with model_threads(lengths, most) if most else nullcontext(cores) as threads:
+                    fill(dict(zip(missing, contents, strict=True)), what, threads)
             finally:
                 product.unload()
             report_losses({path: now for path, now in _noted(clips).items() if now != before[path]})

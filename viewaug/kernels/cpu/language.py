@@ -22,6 +22,7 @@ class Pointer:
 Floats = Annotated[Any, Pointer(torch.float32)]
 Doubles = Annotated[Any, Pointer(torch.float64)]
 Ints = Annotated[Any, Pointer(torch.int64)]
+Bytes = Annotated[Any, Pointer(torch.uint8)]
 # The tensor has a row for each worker, and a worker is given only its own.
 OwnFloats = Annotated[Any, Pointer(torch.float32, own=True)]
 OwnDoubles = Annotated[Any, Pointer(torch.float64, own=True)]

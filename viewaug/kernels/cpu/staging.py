@@ -32,15 +32,19 @@ _EXP2 = (0.0013266971, 0.0096754597, 0.0555074262, 0.2402212175, 0.6931469492, 1
 
 @inlined
 def sigmoid(x: Vector) -> Vector:
-    power = x * -_LOG2_E
-    # Beyond 2^64 the result is 0 or 1 to rounding, and later products would turn denormal.
+    return 1 / (exp2(x * -_LOG2_E) + 1)
+
+
+@inlined
+def exp2(power: Vector) -> Vector:
+    # Beyond 2^64 a sigmoid is 0 or 1 to rounding, and later products would turn denormal.
     power = if_at_most(power, -64, -64, if_at_most(64, power, 64, power))
     rounded = power + _ROUNDER
     fraction = power - (rounded - _ROUNDER)
     series = spread(_EXP2[0])
     for coefficient in _EXP2[1:]:
         series = series * fraction + coefficient
-    return 1 / (series * as_exponent(rounded) + 1)
+    return series * as_exponent(rounded)
 
 
 @inlined

@@ -11,8 +11,8 @@ from torch.nn.functional import normalize
 
 from viewaug.data.cache.stamp import model_stamp
 from viewaug.data.cache.store import Cache
-from viewaug.models.towers.families import XClip
 from viewaug.models.towers.loading import OPTION, family_of, load_model
+from viewaug.models.towers.xclip import XClip
 from viewaug.perception.hub import from_pretrained, pinned
 
 PROMPTS = ("a video of a person {}", "a person doing {}")

@@ -1,4 +1,4 @@
-"""X-CLIP, VideoMAE, TimeSformer and V-JEPA 2, as towers. Each keeps only what sees video."""
+"""Transformers' VideoMAE, TimeSformer and V-JEPA 2, as towers. Each keeps only what sees video."""
 
 from typing import Any
 
@@ -6,49 +6,14 @@ from torch import Tensor, nn
 
 from viewaug.errors import UserError
 from viewaug.models.towers.tower import Tower
-
-
-class XClip(Tower):
-    """Frames pass side by side, and exchange one message in each layer, so any number will do."""
-
-    architecture = "XCLIPModel"
-
-    def __init__(self, model: Any, preprocessor: dict[str, Any]) -> None:
-        super().__init__(model, preprocessor)
-        config, vision = model.config.vision_config, model.vision_model
-        self.frames, self.side = config.num_frames, config.image_size
-        self.cells = self.side // config.patch_size
-        self.stem = nn.Sequential(vision.embeddings, vision.pre_layernorm)
-        self.layers = vision.encoder.layers
-        self.projection = nn.Sequential(vision.post_layernorm, model.visual_projection)
-        self.integration = model.mit
-
-    def embed(self, pixels: Tensor) -> Tensor:
-        return self.stem(pixels.flatten(0, 1)).unflatten(0, pixels.shape[:2]).flatten(1, 2)
-
-    def through(self, layer: Any, tokens: Tensor) -> Tensor:
-        frames = self._by_frame(tokens)
-        layer.num_frames = frames.shape[1]
-        return layer(frames.flatten(0, 1), None).reshape(tokens.shape)
-
-    def patches(self, tokens: Tensor) -> Tensor:
-        return self._by_frame(tokens)[:, :, 1:].unflatten(2, (self.cells, self.cells))
-
-    def moments(self, tokens: Tensor) -> Tensor:
-        return self._by_frame(tokens)[:, :, 0]
-
-    def embedding(self, tokens: Tensor) -> Tensor:
-        return self.integration(self.stretched(self.projection(self.moments(tokens)))).pooler_output
-
-    def _by_frame(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(1, (-1, 1 + self.cells**2))
+from viewaug.models.towers.xclip import XClip
 
 
 class VideoMae(Tower):
     architecture = "VideoMAEModel"
 
     def __init__(self, model: Any, preprocessor: dict[str, Any]) -> None:
-        super().__init__(model, preprocessor)
+        super().__init__(preprocessor)
         config = model.config
         self.frames, self.side = config.num_frames, config.image_size
         self.cells = self.side // config.patch_size
@@ -65,7 +30,7 @@ class TimeSformer(Tower):
     colours = (0.45,) * 3, (0.225,) * 3
 
     def __init__(self, model: Any, preprocessor: dict[str, Any]) -> None:
-        super().__init__(model, preprocessor)
+        super().__init__(preprocessor)
         config = model.config
         if config.attention_type == "space_only":
             raise UserError("A space_only TimeSformer sees no time. Choose another model.name.")
@@ -94,7 +59,7 @@ class VJepa2(Tower):
     """It takes any number. The 64 of its pre-training would cost over four times as much."""
 
     def __init__(self, model: Any, preprocessor: dict[str, Any]) -> None:
-        super().__init__(model, preprocessor)
+        super().__init__(preprocessor)
         config, encoder = model.config, model.encoder
         self.frames, self.side = min(config.frames_per_clip, self.most_frames), config.crop_size
         self.cells = self.side // config.patch_size

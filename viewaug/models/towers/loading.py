@@ -6,16 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import torch
-
 from viewaug.errors import UserError, require
 from viewaug.files import digest
 from viewaug.models.towers.families import FAMILIES
-from viewaug.models.towers.tower import Tower
-from viewaug.perception.hub import fastest_placement, load_pretrained, model_at_hand, published_json
+from viewaug.models.towers.tower import OPTION, Tower
+from viewaug.perception.hub import model_at_hand, published_json
 from viewaug.perception.int8 import noise, quantise
-
-OPTION = "model.name"
+from viewaug.perception.placement import Placement
+from viewaug.perception.turns import turn
 
 
 def family_of(name: str) -> type[Tower]:
@@ -35,7 +33,7 @@ def require_model(name: str, train_layers: int) -> None:
     depth = config.get("vision_config", config).get("num_hidden_layers", 12)
     require(train_layers <= depth, "model.train_layers", f"at most {depth}", train_layers)
     if not model_at_hand(name):
-        load_model(name)
+        load_tower(name)
 
 
 def fingerprint(tower: Tower) -> str:
@@ -45,16 +43,11 @@ def fingerprint(tower: Tower) -> str:
 
 def load_model(name: str) -> Any:
     """The whole model, as transformers has it, in float32."""
-    import transformers
-
-    family = family_of(name)
-    kind = getattr(transformers, family.architecture)
-    return load_pretrained(kind, name, OPTION, family.unused).float().requires_grad_(False)
+    return family_of(name).whole_model(name)
 
 
 def load_tower(name: str) -> Tower:
-    family = family_of(name)
-    return family(load_model(name), published_json(name, family.preprocessor, OPTION)).eval()
+    return family_of(name).load(name)
 
 
 @dataclass
@@ -66,20 +59,16 @@ class Engine:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.device, dtype = fastest_placement()
-        fast, tower = self.precision == "auto", self.tower.to(self.device)
-        self._halved = fast and dtype == torch.bfloat16
-        on_x86 = self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx2", False)
-        if self._halved:  # Or autocast would convert them for every shot.
-            for layer in tower.layers.modules():
-                if isinstance(layer, torch.nn.Linear):
-                    layer.bfloat16()
-        elif fast and on_x86:
+        place = Placement.fastest()
+        self._placement = place if self.precision == "auto" else Placement(place.device)
+        self.device, tower = place.device, self.tower.to(place.device)
+        # Bfloat16 comes first, since int8 is over twice as far from float32.
+        if self._placement.int8 and not place.bfloat16:
             sample = tower.embed(noise(2, tower.side)[None])
             quantise(tower.layers, lambda: tower.run(sample, 0, len(tower.layers)), tower.cells**2)
+        self._placement.halve(tower)
 
     @contextmanager
     def running(self) -> Iterator[Tower]:
-        halved = torch.autocast(self.device.type, torch.bfloat16, enabled=self._halved)
-        with self._lock, torch.no_grad(), halved:
+        with turn(self._lock), self._placement.running():
             yield self.tower

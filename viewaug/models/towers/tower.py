@@ -1,11 +1,14 @@
 """What every family of video transformer offers: its layers one by one, and its patch tokens."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 
+from viewaug.perception.hub import load_pretrained, published_json
+
+OPTION = "model.name"
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -28,13 +31,29 @@ class Tower(nn.Module, ABC):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, model: Any, preprocessor: dict[str, Any]) -> None:
+    def __init__(self, preprocessor: dict[str, Any]) -> None:
         super().__init__()
         for name, key, usual in zip(
             ("mean", "deviation"), ("mean", "std"), self.colours, strict=True
         ):
-            values = torch.tensor(preprocessor.get(f"image_{key}", usual)).view(-1, 1, 1)
+            values = torch.tensor(preprocessor.get(f"image_{key}", usual), device="cpu").view(
+                -1, 1, 1
+            )
             self.register_buffer(name, values, persistent=False)
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        """Frozen, and in float32."""
+        build: Any = cls
+        return build(cls.whole_model(name), published_json(name, cls.preprocessor, OPTION)).eval()
+
+    @classmethod
+    def whole_model(cls, name: str) -> Any:
+        """As transformers has it."""
+        import transformers
+
+        kind = getattr(transformers, cls.architecture)
+        return load_pretrained(kind, name, OPTION, cls.unused).float().requires_grad_(False)
 
     def tokens(self, video: Tensor) -> Tensor:
         """uint8 RGB (B, T, side, side, 3), where T is `frames` or half of that, -> tokens."""

@@ -1,0 +1,31 @@
+import pytest
+import torch
+
+from viewaug.kernels import transformer
+from viewaug.kernels.cpu import attention, rounding
+
+
+@pytest.mark.parametrize(
+    ("asking", "known", "heads", "depth"), [(1, 1, 1, 1), (3, 16, 2, 4), (51, 33, 3, 40)]
+)
+def test_attention_of_any_shape_with_scores_far_from_zero(asking, known, heads, depth):
+    torch.manual_seed(0)
+    queries, keys, values = (torch.randn(2, n, heads * depth) for n in (asking, known, known))
+    given = queries + 5, keys - 5, values, heads
+    expected = transformer.attend_reference(*given)
+    torch.testing.assert_close(attention.attend(*given), expected, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("width", [1, 7, 12, 80, 768])
+def test_bytes_match_their_reference_and_keep_dot_products(width):
+    torch.manual_seed(0)
+    rows, gain, offset = torch.randn(9, width), torch.rand(width) + 0.5, torch.zeros(width)
+    rows[0] = 0
+    whole, steps = rounding.to_bytes(rows, gain, offset, 128, transformer.MIXED)
+    expected = transformer.to_bytes_reference(rows, gain, offset, 128)
+    torch.testing.assert_close(whole.float(), expected[0].float(), atol=1, rtol=0)
+    torch.testing.assert_close(steps, expected[1])
+
+    signed, others = rounding.to_bytes(rows, 1 / gain, offset, 0, transformer.MIXED)
+    products = (whole - 128.0) * steps[:, None] @ (signed.view(torch.int8) * others[:, None]).T
+    assert (products - rows @ rows.T).abs().max() < 0.02 * width**0.5 * 4
