@@ -10,6 +10,11 @@ defaults:
   - logger: wandb
   - override hydra/job_logging: none
 
+events:
+  background: ${oc.select:_learns_background.${oc.select:data.name,other},false}
+_learns_background: # a public dataset keeps the protocol of its papers
+  manifest: true
+
 hydra:
   output_subdir: null # Hydra would write before the folder is known to be free; see config.yaml
   callbacks:

@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +48,7 @@ def main(arguments: list[str]) -> None:
             say(f"Error: {error}")
             results.append({"video": video, "error": str(error)})
             continue
-        results.append(asdict(prediction))
+        results.append(prediction.to_json())
         if not options.json and (options.output or not files):
             _show(prediction, options.top)
         if files:
@@ -79,16 +78,19 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--format", choices=FORMATS, help="write the events for an annotation tool or a player")
     add("--output", "-o", type=Path, help="the file or folder for --format (default: print it)")
     add("--top", type=int, default=3, help="classes to show for each video (default: 3)")
-    add("--window", type=float, help="seconds in each step of a timeline (default: as in training)")
+    add("--window", type=float, help="seconds in every window (default: what suits each class)")
     add("--annotate", type=Path, metavar="MP4", help="also write the video with its timeline on it")
     add_device(parser)
     return parser.parse_intermixed_args(arguments)
 
 
 def _show(prediction: "Prediction", top: int) -> None:
+    if prediction.label is None:
+        print(f"{prediction.video}: no event")
+        return
     best = list(prediction.scores.items())[:top]
     print(f"{prediction.video}: {', '.join(f'{name} {score:.3f}' for name, score in best)}")
-    if len(prediction.timeline) > 1:
+    if len(prediction.timeline) > 1 or prediction.timeline[0].start > 0:
         print(f"  {'start':>9}  {'end':>9}  score  action")
         for part in prediction.timeline:
             print(f"  {_clock(part.start)}  {_clock(part.end)}  {part.score:.3f}  {part.label}")

@@ -37,6 +37,16 @@ class RobustSettings:
 
 
 @section
+class EventSettings:
+    """For clips that are segments of longer recordings."""
+
+    background: bool = False
+    """Whether their unlabelled stretches train a background class. A manifest's do by default."""
+    score: bool = True
+    """Whether the test also finds the events in them, and scores those."""
+
+
+@section
 class Settings:
     method: str = "x3d"
     recipe_name: str = "baseline"
@@ -53,6 +63,7 @@ class Settings:
 
     data: DataSettings = field(default_factory=DataSettings)
     protocol: Protocol = field(default_factory=Protocol)
+    events: EventSettings = field(default_factory=EventSettings)
     model: Any = None
     """A method that reads it gives it a type."""
     trainer: TrainerSettings = field(default_factory=TrainerSettings)

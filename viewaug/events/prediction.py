@@ -1,11 +1,13 @@
 """What a recognizer says of a video."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from viewaug.perception.route import Box
 
 
 class Window(NamedTuple):
@@ -17,52 +19,47 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Segment:
+class Event:
     start: float
-    end: float
+    end: float | None
+    """None in the notice that it has begun. Every event of a timeline has one."""
     label: str
     score: float
+    person: int | None = None
+    """The number of their track, where several people are followed."""
+    box: Box | None = None
+
+    @property
+    def seconds(self) -> float:
+        return 0.0 if self.end is None else self.end - self.start
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self).items() if v is not None or k == "end"}
 
 
 @dataclass(frozen=True)
 class Prediction:
     video: Path | None
     """None for frames in memory."""
-    label: str
+    label: str | None
+    """The best class, or None for a video with no event."""
     score: float
+    """That class's, or 0."""
     scores: dict[str, float]
     """Every class, best first. They sum to 1."""
-    timeline: list[Segment]
-    """Stretches with one best class each. A short clip has one."""
+    timeline: list[Event]
+    """In order. Time with no known activity is left out."""
 
     @classmethod
     def of(
-        cls, video: Path | None, classes: Sequence[str], windows: Sequence[Window]
+        cls, video: Path | None, classes: Sequence[str], overall: np.ndarray, timeline: list[Event]
     ) -> "Prediction":
-        overall = mean_scores(windows)
         scores = {classes[i]: float(overall[i]) for i in np.argsort(-overall, kind="stable")}
-        timeline = []
-        for run in _runs(windows):
-            best = int(run[0].scores.argmax())
-            score = float(mean_scores(run)[best])
-            timeline.append(Segment(run[0].start, run[-1].end, classes[best], score))
-        return cls(video, *next(iter(scores.items())), scores, timeline)
+        label, score = next(iter(scores.items())) if timeline else (None, 0.0)
+        return cls(video, label, score, scores, timeline)
 
-
-def _runs(windows: Iterable[Window]) -> list[list[Window]]:
-    """Windows that follow on from each other, and have one best class."""
-    runs: list[list[Window]] = []
-    for window in windows:
-        last = runs[-1][-1] if runs else None
-        if (
-            last
-            and window.start - last.end < 1e-3
-            and window.scores.argmax() == last.scores.argmax()
-        ):
-            runs[-1].append(window)
-        else:
-            runs.append([window])
-    return runs
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"timeline": [event.to_json() for event in self.timeline]}
 
 
 def mean_scores(windows: Iterable[Window]) -> np.ndarray:

@@ -40,6 +40,7 @@ def check(request: Request, folder: Path, show: Callable[[Split, Durations], Non
         for clip, duration in zip(filmed, seconds, strict=True):
             by_class.setdefault(clip.label, []).append(duration)
         show(split, by_class)
+        dataset.background(split)
         write_split(split, folder / SPLIT)
         say(f"Wrote {folder / SPLIT}")
         dataset.report(faults)

@@ -15,16 +15,19 @@ from viewaug.data.frozen import FrozenClip
 from viewaug.data.names import listed
 from viewaug.data.protocol.rules import require_test_clips, require_training_clips, split_clips
 from viewaug.data.protocol.stored import continued_split
+from viewaug.data.protocol.untrimmed import Stretch, is_segment, untrimmed
 from viewaug.data.spelling import in_one_spelling
 from viewaug.data.split import Split, write_columns, write_split
 from viewaug.data.survey.damage import decode_if_small, without_damage
 from viewaug.data.survey.probes import Survey
 from viewaug.data.survey.verify import BadRows, has_streams, verify
 from viewaug.errors import UserError
+from viewaug.events.background import Background
 from viewaug.files import digest, natural_key
 from viewaug.runs.folder import FAULTS, SPLIT, checkpoints
 from viewaug.terminal import bulleted, say
 from viewaug.video.depth import states_no_rate
+from viewaug.video.info import VideoInfo
 from viewaug.video.scans import scans_kept_in
 
 _FAULTS_SHOWN = 200
@@ -135,6 +138,24 @@ class Dataset:
                 f"Their {len(rows):,} test clips will count as errors:{bulleted(rows, 10)}"
             )
         return split
+
+    def stretches(self, split: Split, part: str) -> list[Stretch]:
+        """The untrimmed footage of one part of a split."""
+        if not (segments := list(filter(is_segment, split.parts[part]))):
+            return []
+        probed = Survey(self.memo).infos(segments, "rgb" if "rgb" in self.sources else "depth")
+        infos = {
+            c: own for c, own in zip(segments, probed, strict=True) if isinstance(own, VideoInfo)
+        }
+        return untrimmed(split, part, infos)
+
+    def background(self, split: Split) -> Background:
+        """What training may learn from besides the labels. Say how much that is."""
+        stretches = self.stretches(split, "train") if self.settings.events.background else []
+        background = Background.of(stretches, self.settings.clip.seconds)
+        if stretches:
+            say(background.description)
+        return background
 
     def require_clips(self, split: Split, tested: bool = True) -> None:
         require_training_clips(split)

@@ -16,8 +16,10 @@ from viewaug.errors import UserError
 from viewaug.evaluation.metrics import prediction_table
 from viewaug.evaluation.outcome import record_predictions
 from viewaug.evaluation.selection import select_clips
+from viewaug.events.background import named
 from viewaug.jobs.dataset import Dataset
 from viewaug.jobs.machine import on_machine
+from viewaug.jobs.predict import score_named
 from viewaug.jobs.run import load, require_finite
 from viewaug.jobs.settings import config_of, stored_with
 from viewaug.methods.contract import Scoring
@@ -52,17 +54,17 @@ def _evaluate(run: Path, request: Request, output: Path) -> None:
         chosen = select_clips(
             _clips(dataset, by_protocol),
             run / SPLIT,
-            model.classes,
+            named(model.classes),
             same_dataset=own["data.name"] == settings.data.name,
             disjoint_subjects=disjoint,
             chosen=by_protocol or (disjoint is False and "protocol.disjoint_subjects" in keys),
         )
         _mention_adapted_footage(run, chosen.test)
-        scores = model.score_clips(
-            chosen.test, Scoring(cache, settings.batch_size, settings.workers)
+        scores = score_named(
+            model, chosen.test, Scoring(cache, settings.batch_size, settings.workers)
         )
         require_finite(scores, run)
-        predictions = prediction_table(chosen.test, model.classes, scores)
+        predictions = prediction_table(chosen.test, named(model.classes), scores)
         predictions["kind"] = list(map(chosen.people.kind, chosen.test))
         write_config(output, {"run": str(run), "data": config_of(settings)["data"]})
         write_split(Split([], [], chosen.test, chosen.unused), output / SPLIT)

@@ -15,8 +15,11 @@ from viewaug.data.clip import Clip
 from viewaug.data.split import read_split
 from viewaug.devices import best_device, named_device, running_on
 from viewaug.errors import UserError, require_between
+from viewaug.events.background import named
+from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Prediction
-from viewaug.jobs.timeline import score_video
+from viewaug.jobs.predict import predict_clip
+from viewaug.jobs.profiling import read_profile, recogniser_of
 from viewaug.methods.contract import Method
 from viewaug.methods.registry import find_method
 from viewaug.runs.claim import require_absent
@@ -35,7 +38,7 @@ Place = str | PathLike[str]
 class Run:
     folder: Path
     window: float | None = None
-    """The timeline's step, in seconds. None is the model's own."""
+    """Seconds in every window. None gives each class windows that suit its durations."""
     device: torch.device = field(default_factory=best_device)
     """Of the model, and of those that find people or depth for it."""
 
@@ -50,7 +53,18 @@ class Run:
 
     @property
     def classes(self) -> list[str]:
-        return self.model.classes
+        return named(self.model.classes)
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        with running_on(self.device):
+            return recogniser_of(self.model, read_profile(self.folder, self.model), self.folder)
+
+    def finder(self) -> EventFinder:
+        """For one stream of colour frames: `push` them, and it returns their events."""
+        if "depth" in self.model.sources:
+            raise UserError("This run needs sensor depth, and a stream has colour alone.")
+        return EventFinder(self.recogniser, self.window)
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -90,9 +104,9 @@ class Run:
         depth = None if depth is None else Path(depth).expanduser()
         clip = self._clip(video, depth, self.rate_for(video, fps))
         with running_on(self.device):
-            windows = score_video(self.model, clip, self.window)
-        require_finite(np.array([window.scores for window in windows]), self.folder)
-        return Prediction.of(video, self.classes, windows)
+            scores, timeline = predict_clip(self.model, self.recogniser, clip, self.window)
+        require_finite(scores, self.folder)
+        return Prediction.of(video, self.classes, scores, timeline)
 
     def rate_for(self, video: Path, fps: float | None) -> float | None:
         """Unless it is given, a folder of frames has the rate of those that the run trained on."""
@@ -130,7 +144,7 @@ class Run:
 
 
 def load(run: Place, window: float | None = None, device: str | torch.device | None = None) -> Run:
-    """Open a run. Nothing in it is executed. `window` is the timeline's step, in seconds.
+    """Open a run. Nothing in it is executed. `window` fixes the windows' length, in seconds.
 
     `device` is such as "cpu" or "cuda:1". None is an NVIDIA GPU if there is one.
     """

@@ -18,8 +18,11 @@ from viewaug.data.cache.store import Cache
 from viewaug.errors import StoppedEarly, UserError
 from viewaug.evaluation.dashboard import Dashboard, open_dashboard
 from viewaug.evaluation.outcome import record_test
+from viewaug.events.background import without_background
 from viewaug.jobs.dataset import Dataset
 from viewaug.jobs.machine import on_machine
+from viewaug.jobs.predict import score_named
+from viewaug.jobs.profiling import measure, write_profile
 from viewaug.jobs.resume import continued_run, continued_settings, recorded_overrides
 from viewaug.jobs.settings import config_of, resolve
 from viewaug.methods.contract import Scoring
@@ -96,15 +99,19 @@ def _fit_and_test(
     def attempt(cache: Cache) -> None:
         method.products(settings)  # A model that cannot be had is refused before any long work.
         split = dataset.load()
+        background = dataset.background(split).chosen(cache, "rgb" in settings.sources)
+        taught = replace(split, train=split.train + background)
         with explained():
-            model = method.fit(settings, split, FitContext(run, cache, dashboard, options))
+            model = method.fit(settings, taught, FitContext(run, cache, dashboard, options))
         scoring = Scoring(cache, settings.batch_size, settings.workers)
-        scores = model.score_clips(split.test, scoring) if split.test else np.empty((0, 0))
+        scores = score_named(model, split.test, scoring) if split.test else np.empty((0, 0))
         if not np.isfinite(scores).all():
             raise UserError("Training diverged: the model's scores are not finite. Lower optim.lr.")
         streams = model.score_streams(split.test, scoring) if split.test else {}
+        streams = {name: without_background(own, model.classes) for name, own in streams.items()}
         save_model(run, settings.method, model.state())
         if settings.sources:
+            write_profile(run, measure(model, split.train))
             record_test(run, split, scores, dashboard, model.summary(), streams)
         else:
             write_json(run / METRICS, model.summary())

@@ -1,7 +1,7 @@
 """What every method offers. Nothing outside this package asks which method a run has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -14,6 +14,8 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.events.prediction import Window, mean_scores
+from viewaug.events.scorer import Scorer
+from viewaug.methods.clip_scorer import ClipScorer
 from viewaug.terminal import progress
 
 if TYPE_CHECKING:  # Scoring a video needs neither pandas nor Lightning.
@@ -48,6 +50,8 @@ class Method(ABC):
     """Whether `fit` may run on several processes."""
     files: ClassVar[tuple[str, ...]] = ()
     """The names of any files that `fit` leaves in the run's folder."""
+    window: ClassVar[float] = 4.0
+    """Seconds: the longest window in which the default `scorers` looks for events."""
 
     classes: list[str]
 
@@ -87,6 +91,15 @@ class Method(ABC):
     def score_streams(self, clips: Sequence[Clip], scoring: Scoring) -> dict[str, np.ndarray]:
         """As `score_clips`, for each part that names actions by itself. A test reports them."""
         return {}
+
+    def scorers(self) -> dict[str, Scorer]:
+        """New ones, for finding the events in one stream. Override it to share windows' work."""
+        return {"": ClipScorer(lambda clip: self.score_clips([clip], Scoring())[0], self.window)}
+
+    def combine(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The probabilities (N, classes) of each of its `scorers` -> its own."""
+        (only,) = scores.values()
+        return only
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -25,8 +25,8 @@ GLIMPSED = 0.3
 _FEWEST_LOOKS = 4
 _LOOKS_A_SECOND = 1.0
 _STEPS_A_SECOND = 4
-_SIDE = 256
-_SMALLEST_SIDE = 96
+QUICK_SIDE = 256
+SMALLEST_SIDE = 96
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Sightings:
 
 def is_searched(info: VideoInfo) -> bool:
     """A tiny picture is a crop of someone already, or shows too little of them to be cropped."""
-    return min(info.size) >= _SMALLEST_SIDE
+    return min(info.size) >= SMALLEST_SIDE
 
 
 def look_numbers(info: VideoInfo, grid: Grid) -> list[int]:
@@ -120,7 +120,7 @@ def look(
     `box` is where somebody is expected.
     """
     scale = np.array([*info.size, *info.size, 1], np.float32)
-    find = VideoDetector(partial(search, detector, box=box or WHOLE_FRAME), _SIDE)
+    find = VideoDetector(partial(search, detector, box=box or WHOLE_FRAME), QUICK_SIDE)
     frames = iter_frames(
         path, grid.start, fps=info.fps, max_fps=grid.fps, short_side=DETECTION_SIDE, numbers=numbers
     )
@@ -129,7 +129,7 @@ def look(
 
 
 def search(
-    detector: Detector, frame: np.ndarray, side: int = _SIDE, box: Box = WHOLE_FRAME
+    detector: Detector, frame: np.ndarray, side: int = QUICK_SIDE, box: Box = WHOLE_FRAME
 ) -> np.ndarray:
     """A quick look, and a thorough one if that finds nobody in `box`: they may be far away."""
     found = detector(frame, side)

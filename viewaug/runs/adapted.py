@@ -12,6 +12,7 @@ from viewaug.files import copy
 from viewaug.runs.claim import LOCK, claimed
 from viewaug.runs.folder import (
     CONFIG,
+    DECODING,
     MODEL,
     RECORD,
     SPLIT,
@@ -69,13 +70,14 @@ def adapted_run(parent: Path, output: Path, adaptation: dict[str, Any]) -> Itera
     record, existed = read_record(parent), output.exists()
     origin = {"parent": str(parent.resolve()), "parent_id": record.id}
     history = [*read_adaptations(parent), origin | adaptation]
-    names = (MODEL, *_COPIED, ADAPTATION, RECORD)
+    names = (MODEL, *_COPIED, DECODING, ADAPTATION, RECORD)
     with claimed(output, names):
         try:
             write_record(output, RunRecord(record.overrides))
             write_json(output / ADAPTATION, {"format": FORMAT, "adaptations": history})
-            for name in _COPIED:
-                copy(parent / name, output / name)
+            for name in (*_COPIED, DECODING):
+                if (parent / name).exists():  # Runs of 0.3 and before have no decoding.
+                    copy(parent / name, output / name)
             yield
         except BaseException:
             for path in output.iterdir():

@@ -19,6 +19,9 @@ METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
 SPLIT = "split.csv"
 FAULTS = "faults.csv"
+DECODING = "decoding.json"
+EVENTS = "events.csv"
+BACKGROUND_WINDOWS = "background.csv"
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,11 @@ from viewaug.files import copy
 from viewaug.runs.claim import claimed, locked
 from viewaug.runs.config import holds_config, write_config
 from viewaug.runs.folder import (
+    BACKGROUND_WINDOWS,
     CHECKPOINT,
     CONFIG,
+    DECODING,
+    EVENTS,
     FAULTS,
     METRICS,
     MODEL,
@@ -27,7 +30,7 @@ from viewaug.runs.folder import (
 
 BEFORE = "before_resume"
 """While a finished run is extended in place, this folder within it holds the run as it was."""
-_RESULTS = (METRICS, PREDICTIONS, MODEL)
+_RESULTS = (METRICS, PREDICTIONS, EVENTS, BACKGROUND_WINDOWS, DECODING, MODEL)
 _INPUTS = (RECORD, CONFIG, SPLIT)
 
 

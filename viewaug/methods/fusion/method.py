@@ -1,6 +1,6 @@
 """Several trained methods as one, with a weight for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +12,7 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.events.prediction import Window
+from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
 from viewaug.methods.fusion.settings import MOTION, FusionSettings
 from viewaug.methods.fusion.timeline import aligned
@@ -114,6 +115,12 @@ class Fusion(Method):
         for windows in aligned(streams):
             scores = {name: own.scores for name, own in zip(self.weights, windows, strict=True)}
             yield windows[0]._replace(scores=fuse(scores, self.weights))
+
+    def scorers(self) -> dict[str, Scorer]:
+        return {name: own.scorers()[name] for name, own in self.kept.items()}
+
+    def combine(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
+        return fuse(scores, self.weights)
 
     def score_clips(self, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
         """Windows are fused and then averaged, as in `predict`. Short clips go in batches."""

@@ -16,10 +16,12 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.events.prediction import Window, mean_scores
+from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
 from viewaug.methods.hf.descriptor import Descriptor
 from viewaug.methods.hf.features import CachedWindows, Features, describe_take, gathered
 from viewaug.methods.hf.head import Head
+from viewaug.methods.hf.scorer import VideoScorer
 from viewaug.methods.hf.settings import HfSettings
 from viewaug.methods.hf.shots import ShotFormat, Take
 from viewaug.models.towers.loading import Engine, fingerprint, load_tower, require_model
@@ -119,7 +121,12 @@ class VideoModel(Method):
             yield from self._windows(*self._cached(features, [clip], cache))
             return
         for take in progress(_takes(features, self._engine.tower, clip, cache), clip.video.name):
-            yield Window(take.start, take.end, self._scores(describe_take(self._engine, take))[0])
+            yield Window(take.start, take.end, self._score_take(take))
+
+    def scorers(self) -> dict[str, Scorer]:
+        features, tower = self.features, self._engine.tower
+        shots = ShotFormat(tower.frames, tower.side, features.seconds)
+        return {"hf": VideoScorer(self._score_take, shots, features.boxes)}
 
     def export(self, path: Path) -> float:
         from viewaug.methods.hf.export import export
@@ -163,6 +170,9 @@ class VideoModel(Method):
     def _windows(self, cached: CachedWindows) -> list[Window]:
         rows = zip(cached.times, self._scores(gathered([cached])[0]), strict=True)
         return [Window(start, end, row) for (start, end), row in rows]
+
+    def _score_take(self, take: Take) -> np.ndarray:
+        return self._scores(describe_take(self._engine, take))[0]
 
     @torch.no_grad()
     def _scores(self, descriptor: Descriptor) -> np.ndarray:

@@ -3,7 +3,7 @@
 Both are squares cut from the picture, so nothing is stretched.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from viewaug.perception.boxes import intersection
 from viewaug.perception.sightings import Sightings
 from viewaug.perception.tracking import interpolate
 from viewaug.video.decode import iter_frames, probe
-from viewaug.video.info import Grid, time_grid
+from viewaug.video.info import Grid, VideoInfo, time_grid
 
 
 class Shot(NamedTuple):
@@ -63,14 +63,27 @@ class ShotFormat:
         """Consecutive windows that cover the clip. Only the frames that they use are converted."""
         info = probe(clip.video, clip.fps)
         grid = time_grid(clip.video, info, clip.start, clip.end, None)
-        followed = sightings or singled_out(clip)
+
+        def read(numbers: list[int]) -> Iterator[np.ndarray]:
+            return iter_frames(clip.video, clip.start, clip.end, fps=clip.fps, numbers=numbers)
+
+        return self.cut(info, grid, read, sightings, sightings or singled_out(clip))
+
+    def cut(
+        self,
+        info: VideoInfo,
+        grid: Grid,
+        read: Callable[[list[int]], Iterator[np.ndarray]],
+        sightings: Sightings | None,
+        followed: Sightings | None,
+    ) -> Iterator[Take]:
+        """`takes` of any frames, which `read` gives by their numbers."""
         person = followed.windows(info, grid, self.margin) if followed else None
         parts = windows_of(grid, self.seconds)
         close = [spread(part.start, len(part), self.frames) for part in parts]
         wide = [spread(part.start, len(part), self.wide_frames) for part in parts]
         wanted = close if person is None else list(map(np.union1d, close, wide))
-        numbers = np.concatenate(wanted).tolist()
-        decoded = iter_frames(clip.video, clip.start, clip.end, fps=clip.fps, numbers=numbers)
+        decoded = read(np.concatenate(wanted).tolist())
 
         def shot(frames: dict[int, np.ndarray], chosen: np.ndarray, squares: np.ndarray) -> Shot:
             cuts = (cut(frames[n], square) for n, square in zip(chosen, squares, strict=True))

@@ -20,9 +20,11 @@ from viewaug.data.sampling import ClipFormat
 from viewaug.data.transforms import to_video
 from viewaug.devices import best_device
 from viewaug.events.prediction import Window
+from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
 from viewaug.methods.network.inputs import describe, described, read_windows
 from viewaug.methods.network.parts import network_of, pipeline_of
+from viewaug.methods.network.scorer import NetworkScorer
 from viewaug.methods.network.settings import NetworkSettings
 from viewaug.models.backbone import Backbone, RegisteredBackbone, TimmBackbone, X3DBackbone
 from viewaug.models.registry import X3D_NAMES
@@ -143,6 +145,9 @@ class Network(Method):
         while batch := list(islice(windows, BATCH)):
             starts, ends, frames = zip(*batch, strict=True)
             yield from map(Window, starts, ends, self.score_frames(torch.stack(frames)))
+
+    def scorers(self) -> dict[str, Scorer]:
+        return {"x3d": NetworkScorer(self.score_frames, self.frames, self.format)}
 
     def export(self, path: Path) -> float:
         """`video` (N, 3, T, H, W) in [0, 1] -> `scores` (N, classes)."""

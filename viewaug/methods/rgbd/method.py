@@ -46,6 +46,7 @@ class Rgbd(Method):
 
     Settings = RgbdSettings
     files = (STAGES,)
+    window = WINDOW
 
     classes: list[str]
     streams: dict[str, Stream]

@@ -14,10 +14,12 @@ from viewaug.data.cache.sightings import PersonBoxes
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.events.prediction import Window
+from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
 from viewaug.methods.skeleton.body import JOINTS
 from viewaug.methods.skeleton.network import SkeletonNetwork
 from viewaug.methods.skeleton.poses import FRAMES, RATES, Poses
+from viewaug.methods.skeleton.scorer import SkeletonScorer
 from viewaug.methods.skeleton.settings import SkeletonModel, SkeletonSettings
 from viewaug.methods.skeleton.windows import JointWindows, read_tracks
 from viewaug.perception.pose import SHA256, URL, model_file
@@ -119,6 +121,10 @@ class Skeleton(Method):
         windows = JointWindows(tracks, self.model.frames, seconds or self.seconds)
         for index, scores in enumerate(self._scores(windows)):
             yield Window(*windows.times(index), scores)
+
+    def scorers(self) -> dict[str, Scorer]:
+        frames, seconds = self.model.frames, self.seconds
+        return {"skeleton": SkeletonScorer(self.score_joints, frames, seconds, self.detector)}
 
     def _scores(self, windows: JointWindows) -> Iterator[np.ndarray]:
         for batch in progress(torch.arange(len(windows)).split(BATCH), "Scoring"):

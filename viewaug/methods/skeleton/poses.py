@@ -10,7 +10,7 @@ from viewaug.data.cache.product import Content, Product
 from viewaug.data.cache.sightings import CachedSightings, PersonBoxes
 from viewaug.data.clip import Clip
 from viewaug.perception.pose import JOINTS, SHA256, load_estimator
-from viewaug.perception.pose_tracking import PoseTracker, cues
+from viewaug.perception.pose_tracking import Cue, PoseTracker, cues
 from viewaug.perception.sightings import Sightings
 from viewaug.video.decode import iter_frames, probe
 from viewaug.video.info import Grid, VideoInfo, time_grid
@@ -91,10 +91,17 @@ def _track(clip: Clip, info: VideoInfo, grid: Grid, sightings: Sightings) -> Ite
     frames = frames_of(clip, grid.fps, side, list(boxes))
     tracker, scale = PoseTracker(load_estimator()), side / min(info.size)
     for cue in wanted:
-        row = np.zeros((JOINTS, 7))
-        if not cue:
-            tracker.forget()
-        elif pose := tracker(next(frames), cue._replace(box=cue.box * scale)):
-            row[:, :6] = np.column_stack([pose.metres, pose.pixels / scale, pose.visibility])
-            row[:, 6] = pose.presence
-        yield row
+        yield pose_row(tracker, next(frames) if cue else None, cue, scale)
+
+
+def pose_row(
+    tracker: PoseTracker, frame: np.ndarray | None, cue: Cue | None, scale: float = 1.0
+) -> np.ndarray:
+    """(33,7) as in `CachedPoses.read`, for the next frame, which is `scale` times the video's."""
+    row = np.zeros((JOINTS, 7))
+    if frame is None or not cue:
+        tracker.forget()
+    elif pose := tracker(frame, cue._replace(box=cue.box * scale)):
+        row[:, :6] = np.column_stack([pose.metres, pose.pixels / scale, pose.visibility])
+        row[:, 6] = pose.presence
+    return row

@@ -37,11 +37,16 @@ class Track:
             joints = torch.from_numpy(
                 from_blazepose(self.source.read(range(start, start + length)))
             )
-        found = np.flatnonzero(joints.flatten(1).any(1).numpy())
-        if not len(found):
-            return joints[:1]
-        places = np.interp(range(found[0], found[-1] + 1), found, range(len(found)))
-        return at(joints[found], torch.from_numpy(places))
+        return filled(joints)
+
+
+def filled(joints: Tensor) -> Tensor:
+    """(T,20,3) with zeros where the person was lost -> as `Track.read` gives it."""
+    found = np.flatnonzero(joints.flatten(1).any(1).numpy())
+    if not len(found):
+        return joints[:1]
+    places = np.interp(range(found[0], found[-1] + 1), found, range(len(found)))
+    return at(joints[found], torch.from_numpy(places))
 
 
 def read_tracks(clips: Sequence[Clip], cache: Cache, detector: str | None = None) -> list[Track]:

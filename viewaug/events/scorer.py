@@ -1,0 +1,43 @@
+"""What a method offers for finding events: the scores of any windows of footage in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from viewaug.data.protocol.untrimmed import Span
+from viewaug.events.footage import Footage
+
+PERSON_SIDE = 720
+"""A `Scorer.side` that leaves a distant person enough pixels for a close-up."""
+
+
+class DetectorName(NamedTuple):
+    """The arguments of `load_detector`."""
+
+    kind: str = "detr"
+    weights: str | None = None
+
+
+class Scorer(ABC):
+    """One serves one stream of frames, and may keep what its overlapping windows share."""
+
+    seconds: float
+    """The longest window that it has learned from."""
+    frames: int
+    """How many it takes from a window."""
+    costly: bool = True
+    """A costly scorer is given fewer windows, of fewer lengths."""
+    detector: DetectorName | None = None
+    """What finds the person for it, if it follows one."""
+    side: int = 480
+    """The short side of the largest frames that are of use to it."""
+
+    @abstractmethod
+    def score(self, footage: Footage, spans: Sequence[Span]) -> np.ndarray:
+        """Probabilities (spans, classes). Later calls have later footage."""
+
+
+def detector_of(scorers: Iterable[Scorer]) -> DetectorName | None:
+    return next(filter(None, (scorer.detector for scorer in scorers)), None)

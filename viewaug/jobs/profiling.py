@@ -1,0 +1,98 @@
+"""A run's `Profile`: measured on its training clips, stored, and made up for an older run."""
+
+import functools
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from viewaug.data.clip import Clip, grouped
+from viewaug.data.split import read_split
+from viewaug.errors import UserError
+from viewaug.events.background import BACKGROUND, named
+from viewaug.events.finder import Recogniser
+from viewaug.events.presence import Signs, glances_at, sample, shows_people, visible_signs
+from viewaug.events.profile import Duration, Profile
+from viewaug.events.scorer import DetectorName, detector_of
+from viewaug.jobs.timeline import info_of
+from viewaug.methods.contract import Method
+from viewaug.perception.detectors import DETR, load_detector
+from viewaug.perception.hub import model_at_hand
+from viewaug.perception.sightings import is_searched
+from viewaug.runs.folder import DECODING, SPLIT, write_json
+from viewaug.terminal import say
+
+FORMAT = 1
+_TIMED = 25
+"""Whole files of each class whose durations are read."""
+
+
+def measure(model: Method, clips: Sequence[Clip]) -> Profile:
+    """From the training clips. It downloads nothing: a later video does, if it must."""
+    filmed = {"rgb", "depth"}.intersection(model.sources)
+    clips = [clip for clip in clips if filmed and clip.label != BACKGROUND]
+    scorers = list(model.scorers().values())
+    window = Duration.of([max(scorer.seconds for scorer in scorers)])
+    durations = dict.fromkeys(named(model.classes), window)
+    for label, own in grouped(clips, lambda clip: clip.label).items():
+        timed = own if all(clip.end for clip in own) else sample(own, _TIMED)
+        durations[label] = Duration.of(list(map(_seconds, timed)))
+    if filmed == {"depth"}:
+        return Profile(durations, Signs(stillness=None, people=False))
+    if not clips:
+        return Profile(durations)
+    signs = visible_signs(clips, lambda clip: glances_at(clip, _seconds(clip)))
+    name = detector_of(scorers)
+    if is_searched(info_of(clips[0])) and (name or model_at_hand(DETR)):
+        signs = replace(signs, people=shows_people(clips, load_detector(*name or DetectorName())))
+    return Profile(durations, signs)
+
+
+def write_profile(run: Path, profile: Profile) -> None:
+    write_json(run / DECODING, {"format": FORMAT, **profile.state()})
+
+
+def read_profile(run: Path, model: Method) -> Profile:
+    """Runs of 0.3 and before stored none. Their training clips are read where they were."""
+    if not (path := run / DECODING).exists():
+        with suppress(UserError):
+            return measure(model, _training_clips(run))
+        return measure(model, [])
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path} has format {stored['format']}. Upgrade viewaug.")
+        profile = Profile.from_state(stored)
+        return replace(profile, durations={c: profile.durations[c] for c in named(model.classes)})
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise UserError(f"{path} is damaged: {error!r:.200}. Copy it again.") from error
+
+
+def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:
+    @functools.cache
+    def needs_people() -> bool:
+        known = profile.signs.people
+        return _shows_people(model, run) if known is None else known
+
+    return Recogniser(model.classes, model.scorers, model.combine, profile, needs_people)
+
+
+def _shows_people(model: Method, run: Path) -> bool:
+    """Without the training clips, people are assumed."""
+    try:
+        detector = load_detector(*detector_of(model.scorers().values()) or DetectorName())
+    except UserError as error:
+        say(f"{error}\nWithout it, only a scene in which nothing moves counts as empty.")
+        return False
+    with suppress(UserError):
+        return not (clips := _training_clips(run)) or shows_people(clips, detector)
+    return True
+
+
+def _training_clips(run: Path) -> list[Clip]:
+    return read_split(run / SPLIT).train
+
+
+def _seconds(clip: Clip) -> float:
+    return (clip.end or info_of(clip).duration) - (clip.start or 0.0)
