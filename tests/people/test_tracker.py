@@ -57,11 +57,9 @@ def test_a_doubtful_detection_continues_a_track_but_starts_none():
     assert list(found) == [1] and len(found[1]) == 10
 
 
-def test_those_who_have_left_are_forgotten():
+def test_time_must_go_forward():
     track = PeopleTracker(detect)
-    for look in range(60):
-        track(picture(*[(RED, 20)][: look < 4]), look / RATE)
-        assert track.present == ({1} if 1 <= look <= 23 else set())
+    track(picture(), 1.0)
     with pytest.raises(ValueError, match="cannot follow"):
         track(picture(), 0.0)
 

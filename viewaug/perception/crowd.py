@@ -8,7 +8,7 @@ import numpy as np
 
 from viewaug.perception.boxes import distinct, room_around
 from viewaug.perception.linking import MEMORY, Linker, Track
-from viewaug.perception.route import Box, Step
+from viewaug.perception.route import Step, as_box
 from viewaug.perception.sightings import GLIMPSED, SURE
 
 RATE = 2.0
@@ -24,16 +24,11 @@ _BINS = 4
 class PeopleTracker:
     """Call it with about `RATE` frames a second, in order. It never looks ahead."""
 
-    def __init__(self, find: Callable[[np.ndarray, float], np.ndarray]) -> None:
+    def __init__(self, find: Callable[[np.ndarray, float], np.ndarray], first: int = 1) -> None:
         """`find` takes a frame and its time, and returns what a `Detector` does."""
-        self._find, self._link, self._counter = find, Linker(SURE), count(1)
+        self._find, self._link, self._counter = find, Linker(SURE), count(first)
         self._numbers: dict[Track, int] = {}
         self._glimpsed: dict[Track, Step] = {}
-
-    @property
-    def present(self) -> set[int]:
-        """The people who are in view, or who would be known again if they returned."""
-        return set(self._numbers.values())
 
     def __call__(self, frame: np.ndarray, time: float) -> list[tuple[int, Step]]:
         """The number and place of each person in a uint8 RGB frame (H,W,3).
@@ -63,7 +58,7 @@ class PeopleTracker:
         for row, track in tracks.items():
             others = found[[other for other in tracks if other != row], :4]
             room = room_around(track.box, others, size)
-            step = Step(time, _shares(track.box / scale), _shares(room / scale))
+            step = Step(time, as_box(track.box / scale), as_box(room / scale))
             if track in self._glimpsed:
                 self._numbers[track] = next(self._counter)
                 steps.append((self._numbers[track], self._glimpsed[track]))
@@ -87,8 +82,3 @@ def _colours(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
     shares = (1 - np.abs(pixels[..., None] / 255 * (_BINS - 1) - np.arange(_BINS))).clip(min=0)
     counts = np.einsum("hpr,hpg,hpb->hrgb", *shares.transpose(2, 0, 1, 3))
     return counts.ravel() / counts.sum()
-
-
-def _shares(box: np.ndarray) -> Box:
-    left, top, right, bottom = box.tolist()
-    return left, top, right, bottom
