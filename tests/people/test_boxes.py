@@ -117,5 +117,5 @@ def test_a_run_recalls_who_trained_and_who_was_tested(tmp_path):
 
 
 def test_a_method_that_sees_whole_frames_refuses_a_box():
-    with pytest.raises(UserError, match="row 7: a has a box"):
+    with pytest.raises(UserError, match=r"row 7: a: .* whole frames"):
         require_no_boxes([Clip(Path("a"), "", "", origin="row 7", box=LEFT)])

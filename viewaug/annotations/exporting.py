@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol
 
-from viewaug.annotations.annotation import Annotation, Timelines
+from viewaug.annotations.annotation import Annotation, Box, Timelines
 from viewaug.errors import UserError
 from viewaug.files import atomic
 
@@ -37,6 +37,10 @@ class Event(Protocol):
     def label(self) -> str: ...
     @property
     def score(self) -> float: ...
+    @property
+    def person(self) -> int | None: ...
+    @property
+    def box(self) -> Box | None: ...
 
 
 class EventFiles:
@@ -49,7 +53,19 @@ class EventFiles:
 
     def add(self, video: Path, events: Iterable[Event], fps: float | None = None) -> None:
         """`fps` is the rate of a folder of frames."""
-        found = [Annotation(video, e.label, e.start, e.end, fps=fps, score=e.score) for e in events]
+        found = [
+            Annotation(
+                video,
+                e.label,
+                e.start,
+                e.end,
+                box=e.box,
+                track=str(e.person or ""),
+                fps=fps,
+                score=e.score,
+            )
+            for e in events
+        ]
         if FORMATS[self._name].many_videos:
             self._pending[video] = found
         else:

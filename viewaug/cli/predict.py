@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> None:
     results: list[dict[str, Any]] = []
     for video in progress(videos, "Videos") if len(videos) > 1 else videos:
         try:
-            prediction = run.predict_video(video, options.depth, options.fps)
+            prediction = run.predict_video(video, options.depth, options.fps, options.people)
         except UserError as error:
             say(f"Error: {error}")
             results.append({"video": video, "error": str(error)})
@@ -74,6 +74,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     add("--depth", type=Path, help="the video's sensor depth, for an RGB-D run")
     add("--fps", type=float, help="the rate of folders of frames (default: as in training, or 30)")
+    add("--people", action="store_true", help="follow everybody, and give each their own events")
     add("--json", action="store_true", help="print JSON, and nothing else, on standard output")
     add("--format", choices=FORMATS, help="write the events for an annotation tool or a player")
     add("--output", "-o", type=Path, help="the file or folder for --format (default: print it)")
@@ -90,10 +91,13 @@ def _show(prediction: "Prediction", top: int) -> None:
         return
     best = list(prediction.scores.items())[:top]
     print(f"{prediction.video}: {', '.join(f'{name} {score:.3f}' for name, score in best)}")
-    if len(prediction.timeline) > 1 or prediction.timeline[0].start > 0:
-        print(f"  {'start':>9}  {'end':>9}  score  action")
+    if prediction.people or len(prediction.timeline) > 1 or prediction.timeline[0].start > 0:
+        print(f"  {'start':>9}  {'end':>9}  {'person  ' * bool(prediction.people)}score  action")
         for part in prediction.timeline:
-            print(f"  {_clock(part.start)}  {_clock(part.end)}  {part.score:.3f}  {part.label}")
+            times, who = f"{_clock(part.start)}  {_clock(part.end)}", ""
+            if part.person:
+                who = f"{part.person:>6}  "
+            print(f"  {times}  {who}{part.score:.3f}  {part.label}")
 
 
 def _clock(seconds: float) -> str:

@@ -23,7 +23,7 @@ _LINGER = 0.5
 
 
 def annotate(video: Path, prediction: Prediction, path: Path, fps: float | None = None) -> None:
-    """Each tracked person gets a box and a tag. Otherwise a band below the picture has the label."""
+    """Each tracked person gets a box and a tag. Otherwise a band below has the label."""
     info = probe(video, fps)
     width = max(info.width + info.width % 2, 240)  # Most players need even sides.
     band = 0 if prediction.people else 2 * max(12, width // 32)

@@ -3,15 +3,17 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from viewaug.data.cache.framing import resize
 from viewaug.data.clip import Clip
-from viewaug.events.finder import EventFinder
+from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Event
+from viewaug.events.scorer import DetectorName, detector_of
 from viewaug.perception.crowd import RATE, PeopleTracker
-from viewaug.perception.detectors import DETECTION_SIDE, Detector
+from viewaug.perception.detectors import DETECTION_SIDE, load_detector
 from viewaug.perception.linking import MEMORY
 from viewaug.perception.route import Step, box_between, step_at
 from viewaug.perception.sightings import QUICK_SIDE
@@ -30,9 +32,10 @@ class CrowdFinder:
     Frames wait for the tracker's next look, so that a box is interpolated and never guessed.
     """
 
-    def __init__(self, new_finder: Callable[[], EventFinder], detector: Detector) -> None:
-        self._new_finder, self._detector = new_finder, detector
-        sample = new_finder()
+    def __init__(self, model: Recogniser, seconds: float | None = None) -> None:
+        self._new_finder = partial(EventFinder, model, seconds)
+        self._detector = load_detector(*detector_of(model.scorers().values()) or DetectorName())
+        sample = self._new_finder()
         self.rate, self.side = max(sample.rate, RATE), max(sample.side, DETECTION_SIDE)
         self.delay = sample.delay + MEMORY
         self.source: Clip | None = None

@@ -1,13 +1,13 @@
 """What a recognizer says of a video."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from viewaug.perception.route import Box
+from viewaug.perception.route import Box, Step
 
 
 class Window(NamedTuple):
@@ -49,6 +49,8 @@ class Prediction:
     """Every class, best first. They sum to 1."""
     timeline: list[Event]
     """In order. Time with no known activity is left out."""
+    people: dict[int, list[Step]] = field(default_factory=dict, repr=False)
+    """Where each `person` of the timeline was, about twice a second. The JSON leaves it out."""
 
     @classmethod
     def of(
@@ -59,7 +61,8 @@ class Prediction:
         return cls(video, label, score, scores, timeline)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"timeline": [event.to_json() for event in self.timeline]}
+        whole = {name: getattr(self, name) for name in ("video", "label", "score", "scores")}
+        return whole | {"timeline": [event.to_json() for event in self.timeline]}
 
 
 def mean_scores(windows: Iterable[Window]) -> np.ndarray:

@@ -1,14 +1,17 @@
 """What a model says of one clip or recording: its scores, and its events."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.events.background import BACKGROUND, named, without_background
+from viewaug.events.crowd import CrowdFinder
 from viewaug.events.finder import EventFinder, Recogniser
-from viewaug.events.prediction import Event, Window, mean_scores
+from viewaug.events.prediction import Event, Prediction, Window, mean_scores
 from viewaug.events.presence import GLANCE
 from viewaug.jobs.timeline import by_parts, frames_of, info_of, scan
 from viewaug.methods.contract import Method, Scoring
@@ -30,10 +33,7 @@ def predict_clip(
     window = seconds or max(scorer.seconds for scorer in model.scorers().values())
     if (duration := info_of(clip).duration) > _CLIP_WINDOWS * window:
         timeline = scan(finder, clip)
-        shares = np.full(len(classes), 1e-9)
-        for event in timeline:
-            shares[classes.index(event.label)] += event.score * event.seconds
-        return shares / shares.sum(), timeline
+        return _shares(timeline, classes), timeline
 
     def windows_in(part: Clip) -> list[Window]:
         offset, own = part.start or 0.0, model.score_windows(part, Cache(None), seconds)
@@ -46,6 +46,22 @@ def predict_clip(
     (start, end, _), best = windows[0], scores.argmax()
     whole = Event(start, end, classes[best], float(scores[best]))
     return scores, [whole] if _is_occupied(recogniser, clip, finder.side, duration) else []
+
+
+def predict_people(finder: CrowdFinder, clip: Clip, classes: list[str]) -> Prediction:
+    """Everybody's events on one timeline."""
+    routes = defaultdict(list)
+    finder.on_step = lambda number, step: routes[number].append(step)
+    timeline = scan(finder, clip)
+    prediction = Prediction.of(clip.video, classes, _shares(timeline, classes), timeline)
+    return replace(prediction, people=dict(routes))
+
+
+def _shares(timeline: list[Event], classes: list[str]) -> np.ndarray:
+    shares = np.full(len(classes), 1e-9)
+    for event in timeline:
+        shares[classes.index(event.label)] += event.score * event.seconds
+    return shares / shares.sum()
 
 
 def _is_occupied(recogniser: Recogniser, clip: Clip, side: int, duration: float) -> bool:

@@ -16,9 +16,10 @@ from viewaug.data.split import read_split
 from viewaug.devices import best_device, named_device, running_on
 from viewaug.errors import UserError, require_between
 from viewaug.events.background import named
+from viewaug.events.crowd import CrowdFinder
 from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Prediction
-from viewaug.jobs.predict import predict_clip
+from viewaug.jobs.predict import predict_clip, predict_people
 from viewaug.jobs.profiling import read_profile, recogniser_of
 from viewaug.methods.contract import Method
 from viewaug.methods.registry import find_method
@@ -60,11 +61,12 @@ class Run:
         with running_on(self.device):
             return recogniser_of(self.model, read_profile(self.folder, self.model), self.folder)
 
-    def finder(self) -> EventFinder:
+    def finder(self, people: bool = False) -> EventFinder | CrowdFinder:
         """For one stream of colour frames: `push` them, and it returns their events."""
         if "depth" in self.model.sources:
             raise UserError("This run needs sensor depth, and a stream has colour alone.")
-        return EventFinder(self.recogniser, self.window)
+        with running_on(self.device):
+            return (CrowdFinder if people else EventFinder)(self.recogniser, self.window)
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -73,21 +75,23 @@ class Run:
             raise UserError(f"{self.folder} has no scores. Get some with viewaug.evaluate.")
         return json.loads((self.folder / METRICS).read_bytes())
 
-    def predict(self, video: Any, depth: Place | None = None, fps: float | None = None) -> Any:
+    def predict(
+        self, video: Any, depth: Place | None = None, fps: float | None = None, people: bool = False
+    ) -> Any:
         """One `Prediction` for a video; a list for a list, a folder of videos or a glob.
 
         A video may also be RGB frames, as uint8 (T, H, W, 3) in NumPy or torch, with their `fps`.
-        That is also the rate of a folder of frames.
+        That is also the rate of a folder of frames. `people` gives everybody their own events.
         """
         if hasattr(video, "shape"):
             with as_video(video, fps) as path:
-                return replace(self.predict_video(path, depth), video=None)
+                return replace(self.predict_video(path, depth, people=people), video=None)
         several = isinstance(video, Iterable) and not isinstance(video, str)
         sources = list(video) if several else [video]
         videos = self.find(sources)
         if depth is not None and len(videos) > 1:
             raise UserError(f"depth goes with one video, and {len(videos)} were given.")
-        predictions = [self.predict_video(found, depth, fps) for found in videos]
+        predictions = [self.predict_video(found, depth, fps, people) for found in videos]
         single = not several and videos == [Path(sources[0]).expanduser()]
         return predictions[0] if single else predictions
 
@@ -99,11 +103,19 @@ class Run:
         return [video for source in sources for video in find_videos(source, suffixes)]
 
     def predict_video(
-        self, video: Path, depth: Place | None = None, fps: float | None = None
+        self,
+        video: Path,
+        depth: Place | None = None,
+        fps: float | None = None,
+        people: bool = False,
     ) -> Prediction:
         depth = None if depth is None else Path(depth).expanduser()
         clip = self._clip(video, depth, self.rate_for(video, fps))
+        if people and clip.depth:
+            raise UserError("This run uses sensor depth, and cannot tell several people apart.")
         with running_on(self.device):
+            if people:
+                return predict_people(CrowdFinder(self.recogniser, self.window), clip, self.classes)
             scores, timeline = predict_clip(self.model, self.recogniser, clip, self.window)
         require_finite(scores, self.folder)
         return Prediction.of(video, self.classes, scores, timeline)

@@ -131,8 +131,8 @@ class Rgbd(Method):
 def require_no_boxes(clips: Sequence[Clip]) -> None:
     if boxed := next((clip for clip in clips if clip.box), None):
         raise UserError(
-            f"{boxed} has a box, and the RGB-D method sees whole frames. Choose another model, "
-            "or remove the box columns if each clip shows one person."
+            f"{boxed}: the RGB-D method sees whole frames, so neither a manifest's box nor "
+            "--people can single a person out. Do without them, or choose another model."
         )
 
 
