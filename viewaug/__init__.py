@@ -21,6 +21,7 @@ _HOMES = {
     "register_method": "viewaug.methods.registry",
     "rotate_view": "viewaug.geometry.rotate",
     "train": "viewaug.jobs.api",
+    "watch": "viewaug.jobs.watch",
     "x3d": "viewaug.models.x3d",
 }
 

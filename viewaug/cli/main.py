@@ -20,6 +20,7 @@ COMMANDS = {
     "preview": "draw clips, their depth and their virtual views",
     "evaluate": "score a run on another dataset or camera",
     "predict": "name the actions in videos",
+    "watch": "report the events of a camera or a pipe as they happen",
     "adapt": "improve a run from unlabelled footage of a new camera",
     "export": "write a run as an ONNX file",
     "report": "compare runs in an HTML page and in tables",

@@ -35,6 +35,11 @@ class Stream:
         self._pictures = Pictures(source.name, max_fps, short_side)
         self._stopped, self._wait = False, FIRST_WAIT
 
+    @property
+    def end(self) -> float:
+        """At a gap or the end, the time up to which there were pictures."""
+        return self._pictures.end
+
     def stop(self) -> None:
         """End the iteration soon. Another thread or a signal's handler may call it."""
         self._stopped = True

@@ -1,0 +1,132 @@
+"""`viewaug.watch`: the events of a stream, as they happen."""
+
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from viewaug.devices import running_on
+from viewaug.errors import UserError, require_between
+from viewaug.events.prediction import Event
+from viewaug.jobs.run import Place, Run, load
+from viewaug.video.live.pictures import Frame
+from viewaug.video.live.source import Named, Source
+from viewaug.video.live.stream import TIMEOUT, Stream
+from viewaug.video.urls import is_url
+
+_HURRY = 0.3
+"""Seconds of lag from which windows are skipped. Frames are dropped only if that is not enough."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unwatched:
+    """A gap in a stream. It comes twice like an `Event`, and has no label."""
+
+    start: float
+    end: float | None
+    label: None = None
+    score: None = None
+    gap: str
+    """Its cause."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Watch(Iterator[Event | Unwatched]):
+    """However the stream ends, every event that has begun is ended before any error is raised."""
+
+    def __init__(
+        self, run: Run, source: Source, people: bool, timeout: float, retry: float
+    ) -> None:
+        self._device, self._interrupted = run.device, False
+        with running_on(run.device):
+            self._finder = finder = run.finder(people=people)
+            if source.kind != "pipe":
+                finder.warm_up()
+        self._stream = Stream(source, finder.rate, finder.side, timeout, retry)
+        self._events, self._last = self._find(), 0.0
+
+    def __next__(self) -> Event | Unwatched:
+        with running_on(self._device), _on_interrupt(self._interrupt):
+            return next(self._events)
+
+    def stop(self) -> None:
+        """End the open events, and then the iteration. Any thread may call it."""
+        self._stream.stop()
+
+    def _interrupt(self) -> None:
+        self._interrupted = True
+        self.stop()
+
+    def _find(self) -> Iterator[Event | Unwatched]:
+        try:
+            for item in self._stream:
+                if isinstance(item, Frame):
+                    self._last = item.time
+                    yield from self._finder.push(item.rgb, item.time, hurry=item.lag > _HURRY)
+                    continue
+                yield from self._flush()
+                end = None if item.end is None else round(item.end, 3)
+                yield Unwatched(start=round(item.start, 3), end=end, gap=item.cause)
+        except UserError:
+            yield from self._flush()
+            raise
+        yield from self._flush()
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    def _flush(self) -> list[Event]:
+        """An event that lasts through the last picture ends where the footage does."""
+        last, end = self._last + 0.5 / self._finder.rate, round(self._stream.end, 3)
+        events = self._finder.flush()
+        return [replace(e, end=end) if (e.end or 0) > min(last, end) else e for e in events]
+
+
+def watch(
+    run: Run | Place,
+    source: Named | Source,
+    *,
+    people: bool = False,
+    timeout: float = TIMEOUT,
+    retry: float = math.inf,
+) -> Watch:
+    """Iterate over each event as it begins, with no `end`, and again as it ends.
+
+    Args:
+        run: What `viewaug.load` gives, or a run's folder.
+        source: A URL, a capture device or its number, a file, `-`, or an open pipe.
+        people: Follow everybody, and give each their own events.
+        timeout: The seconds of silence after which a camera counts as lost.
+        retry: The seconds for which a lost camera is dialled again.
+    """
+    if is_url(run):
+        del run  # Some tracebacks show variables.
+        raise UserError("The run comes first, and then the stream's URL.")
+    source = source if isinstance(source, Source) else Source.of(source)
+    require_between("timeout", timeout, 0.1, 3600)
+    require_between("retry", retry, 0, math.inf)
+    return Watch(run if isinstance(run, Run) else load(run), source, people, timeout, retry)
+
+
+@contextmanager
+def _on_interrupt(handle: Callable[[], None]) -> Iterator[None]:
+    """Call `handle` for a first Ctrl-C, which would otherwise stop a model in mid-step."""
+    default = signal.default_int_handler
+
+    def handler(*_: object) -> None:
+        signal.signal(signal.SIGINT, default)
+        handle()
+
+    main = threading.current_thread() is threading.main_thread()
+    if not main or signal.getsignal(signal.SIGINT) is not default:
+        yield
+        return
+    signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, default)
