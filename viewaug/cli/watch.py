@@ -64,7 +64,9 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """argparse quotes what it cannot use, which may be a URL or a part of its password."""
         if message.startswith("unrecognized arguments:"):
-            flags = [word for word in message.split() if word.startswith("--") and word[2:].isalpha()]
+            flags = [
+                word for word in message.split() if word.startswith("--") and word[2:].isalpha()
+            ]
             message = f"unrecognized arguments{': ' * bool(flags)}{' '.join(flags)}. Quote a URL."
         super().error(" ".join(map(redacted, message.split(" "))))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -62,6 +62,8 @@ class VideoFile:
         self.picture = Picture(first, float(demuxer.stream.sample_aspect_ratio or 1))
         check_frame_size(self.path, *self.picture.size)
         self._raw = is_raw(first.format)
+        self._held: list[Timed] = []
+        self._held_span = (np.inf, -np.inf)
         self._measured = _measured(identity(self.path))
         with self._measured.lock:
             self._measured.timeline = self._measured.timeline or measure(demuxer, first)
@@ -98,12 +100,22 @@ class VideoFile:
                 self._measured.levels = Levels.of(map(raw_values, frames))
             return self._measured.levels
 
+    def hold(self, start: float, end: float) -> None:
+        """Decode these seconds now, and keep their frames for all later reads."""
+        latest = end + SLACK / self.info.fps
+        self._held = list(takewhile(lambda timed: timed[0] <= latest, self._frames_from(start)))
+        self._held_span = start, end
+
     def frames_at(self, times: list[float]) -> Iterator[av.VideoFrame]:
         """The frame on show at each of the ascending `times`, as it is stored."""
+        start, end = self._held_span
+        if self._held and times and start <= times[0] and times[-1] <= end:
+            yield from self._shown_at(times, iter(self._held))
+            return
         done = 0
         try:
             for run in self._runs(times):
-                for frame in self._decode_run(run):
+                for frame in self._shown_at(run, self._frames_from(run[0])):
                     yield frame
                     done += 1
         except _DamageInThreads:
@@ -124,10 +136,11 @@ class VideoFile:
             runs[-1].append(time)
         return runs
 
-    def _decode_run(self, times: list[float]) -> Iterator[av.VideoFrame]:
+    def _frames_from(self, time: float) -> Iterator[Timed]:
+        return self._noting_holds(in_display_order(self._decode_from(time), self._reorder), time)
+
+    def _shown_at(self, times: list[float], frames: Iterator[Timed]) -> Iterator[av.VideoFrame]:
         slack = SLACK / self.info.fps
-        frames = in_display_order(self._decode_from(times[0]), self._reorder)
-        frames = self._noting_holds(frames, times[0])
         shown = next(frames, None)
         if shown is None:
             raise UserError(f"{self.path} changed while it was read. Run the command again.")

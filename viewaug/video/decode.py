@@ -1,7 +1,8 @@
 """Upright RGB frames on an even time grid, from a video file or a folder of frames."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from viewaug.video.folder import FrameFolder, is_frame_folder
 from viewaug.video.info import VideoInfo, shrunk, time_grid
 from viewaug.video.losses import Loss, merged
 from viewaug.video.noted import noted_losses
+
+_HELD: ContextVar[VideoFile | None] = ContextVar("held", default=None)
 
 
 def probe(path: str | Path, fps: float | None = None) -> VideoInfo:
@@ -50,9 +53,23 @@ def iter_frames(
         yield from video.rgb_at(times, shrunk(video.info.size, short_side))
 
 
+@contextmanager
+def decoded_once(path: Path, start: float | None, end: float | None) -> Iterator[None]:
+    """Within, this thread reads that segment of a video file from memory."""
+    with open_video(path) as video:
+        video.hold(start or 0.0, video.info.duration if end is None else end)
+        token = _HELD.set(video)
+        try:
+            yield
+        finally:
+            _HELD.reset(token)
+
+
 def _open(
     path: Path, fps: float | None, threaded: bool = False
 ) -> AbstractContextManager[VideoFile | FrameFolder]:
+    if (held := _HELD.get()) and held.path == path:
+        return nullcontext(held)
     if is_frame_folder(path):
         return nullcontext(FrameFolder(path, fps))
     return open_video(path, threaded)

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,6 +25,18 @@ class _Stopped(Exception):
     """Unwinds a thread, and so removes its draft, when the job is interrupted."""
 
 
+def write_missing(path: Path, content: Content, patience: float) -> bool:
+    """False if another job has written it. `Timeout` if one is at work in its folder."""
+    # The system releases the lock of a job that dies, so none is ever left stuck.
+    with FileLock(path.with_name(".lock"), timeout=patience):
+        if open_entry(path, verify=True):
+            return False
+        for abandoned in path.parent.glob(".draft-*"):
+            abandoned.unlink(missing_ok=True)
+        write_entry(path, content.records, content.facts)
+    return True
+
+
 def fill(contents: Mapping[Path, Content], what: str, threads: int) -> None:
     """Write every entry. A bad source does not stop the others, and is named at the end."""
     folder, stop = next(iter(contents)).parent.parent, threading.Event()
@@ -40,14 +53,8 @@ def fill(contents: Mapping[Path, Content], what: str, threads: int) -> None:
         """Gives the path back while someone else is at work in its folder."""
         content = contents[path]
         try:
-            # The system releases the lock of a job that dies, so none is ever left stuck.
-            with FileLock(path.with_name(".lock"), timeout=patience):
-                if open_entry(path, verify=True):
-                    bar.update(content.length)
-                    return None
-                for abandoned in path.parent.glob(".draft-*"):
-                    abandoned.unlink(missing_ok=True)
-                write_entry(path, tallied(content), content.facts)
+            if not write_missing(path, replace(content, records=tallied(content)), patience):
+                bar.update(content.length)
         except Timeout:
             return path
         except UserError as fault:

@@ -46,6 +46,10 @@ class Product(ABC, Generic[T]):
     """The most clips worked on at once, if it runs a torch model. None is one for each core."""
 
     @property
+    def title(self) -> str:
+        return self.kind.replace("_", " ")
+
+    @property
     def needs(self) -> tuple["Product", ...]:
         """The products of the same clip that `plan` and `open` are given, in this order."""
         return ()

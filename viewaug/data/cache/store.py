@@ -2,8 +2,8 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +19,7 @@ from viewaug.data.cache.entry import (
     open_entry,
     write_entry,
 )
-from viewaug.data.cache.fill import fill
+from viewaug.data.cache.fill import fill, write_missing
 from viewaug.data.cache.product import Content, Product
 from viewaug.data.cache.stamp import source_stamp
 from viewaug.data.clip import Clip
@@ -46,11 +46,24 @@ class Cache:
         names = _names(product, clips)  # First, so that a wrong model fails before any work.
         rows = list(zip(clips, *(self.get(need, clips) for need in product.needs), strict=True))
         if self.folder:
-            paths = [self.folder / product.kind / name[:2] / f"{name}.bin" for name in names]
-            entries = self._complete(product, rows, paths)
+            entries = self._complete(product, rows, [self._path(product, name) for name in names])
         else:
             entries = self._in_memory(product, rows, names)
         return [product.open(row[0], e, *row[1:]) for row, e in zip(rows, entries, strict=True)]
+
+    def paths(self, product: Product, clips: Sequence[Clip]) -> list[Path]:
+        """Where their entries are, or will be."""
+        return [self._path(product, name) for name in _names(product, clips)]
+
+    def make(self, product: Product[T], clip: Clip) -> T:
+        """`get` for one clip and a loaded product, in silence. It waits for no other job."""
+        needed = [self.make(need, clip) for need in product.needs]
+        path = self._path(product, _name(product, clip, source_stamp))
+        if not path.exists():
+            write_missing(path, _plan(product, clip, *needed), patience=0)
+        if not (entry := open_entry(path)):
+            raise OSError(f"{path} is damaged.")
+        return product.open(clip, entry, *needed)
 
     def once(self, kind: str, key: object, make: Callable[[], bytes]) -> bytes:
         """What belongs to no clip, such as a trained stage. Of several jobs, one does the work."""
@@ -63,6 +76,10 @@ class Cache:
             write_entry(path, [made := make()], {})
         return made
 
+    def _path(self, product: Product, name: str) -> Path:
+        assert self.folder
+        return self.folder / product.kind / name[:2] / f"{name}.bin"
+
     def _in_memory(self, product: Product, rows: list[tuple], names: list[str]) -> list[Entry]:
         missing = {n: row for n, row in zip(names, rows, strict=True) if n not in self._held}
         if missing:
@@ -74,22 +91,21 @@ class Cache:
 
     def _complete(self, product: Product, rows: list[tuple], paths: list[Path]) -> list[Entry]:
         """Open the entries, after writing those that are missing. A row is what `plan` takes."""
-        what = product.kind.replace("_", " ")
+        what = product.title
         found = gather(lambda p: open_entry(p, self.verify), paths, f"Looking for cached {what}")
         missing = {p: row for p, row, entry in zip(paths, rows, found, strict=True) if not entry}
         if missing:
             wanted, cores = list(missing.values()), cpu_count()
             contents = gather(lambda row: _plan(product, *row), wanted, f"Planning {what}", cores)
             clips = [clip for clip, *_ in wanted]
-            before = _noted(clips)
-            try:
-                product.load(clips)
-                lengths, most = [content.length for content in contents], product.threads
-                with model_threads(lengths, most) if most else nullcontext(cores) as threads:
-                    fill(dict(zip(missing, contents, strict=True)), what, threads)
-            finally:
-                product.unload()
-            report_losses({path: now for path, now in _noted(clips).items() if now != before[path]})
+            with reporting_losses(clips):
+                try:
+                    product.load(clips)
+                    lengths, most = [content.length for content in contents], product.threads
+                    with model_threads(lengths, most) if most else nullcontext(cores) as threads:
+                        fill(dict(zip(missing, contents, strict=True)), what, threads)
+                finally:
+                    product.unload()
         entries = [entry or open_entry(path) for path, entry in zip(paths, found, strict=True)]
         if not all(entries):
             raise DamagedEntry(f"Cached {what} were deleted while in use.")
@@ -107,6 +123,14 @@ def _plan(product: Product, clip: Clip, *needed: object) -> Content:
     records = unless_frozen(content.records, clip, product.sources(clip))
     facts = content.facts | {"video": os.path.abspath(clip.video)}  # noqa: PTH100
     return replace(content, records=records, facts=facts)
+
+
+@contextmanager
+def reporting_losses(clips: Sequence[Clip]) -> Iterator[None]:
+    """Afterwards, say what decoding these clips has brought to light."""
+    before = _noted(clips)
+    yield
+    report_losses({path: now for path, now in _noted(clips).items() if now != before[path]})
 
 
 def _noted(clips: Sequence[Clip]) -> dict[str, tuple[Loss, ...]]:
