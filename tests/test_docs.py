@@ -43,7 +43,7 @@ class Reader:
         for language, code in BLOCK.findall(text):
             if language == "python":
                 for name in re.findall(
-                    r"""(?:load\(|predict\(|video[(=]|data=)["'](.+?)["']""", code
+                    r"""(?:load\(|predict\(|video[(=]|data=|source = )["'](.+?)["']""", code
                 ):
                     self.provide(name)
                 exec(code, names)
@@ -78,6 +78,9 @@ class Reader:
                 assert not stop.code
         elif command in ("train", "check", "prepare", "preview"):
             self.configured(command, arguments)
+        elif command == "watch":  # A file stands in for the camera.
+            self.provide(arguments[0]), self.provide("clip.mp4")
+            main([command, arguments[0], "clip.mp4", *arguments[2:]])
         elif command == "cache":
             main([command, *arguments])
         else:

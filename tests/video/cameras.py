@@ -51,9 +51,9 @@ class Camera(socketserver.ThreadingTCPServer):
 
     def play(self, take, send):
         """Call `send` with each packet when it is due."""
-        self.began = began = time.monotonic()
         with av.open(take.path) as container:
             packets = [packet for packet in container.demux(video=0) if packet.size]
+            self.began = began = time.monotonic()
             for packet in packets:
                 due = began + float((packet.dts - packets[0].dts) * packet.time_base) / take.speed
                 if self.closing.wait(max(0, due - time.monotonic())):
