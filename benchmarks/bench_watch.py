@@ -68,16 +68,18 @@ def in_1080p(video: Path, path: Path) -> Path:
 def keeping_up(run: Path, video: Path, *options: str) -> Row:
     """The time from each start and end in front of an RTSP camera to its line of JSON."""
     delays, dropped = [], 0.0
-    with Camera("rtsp", Take(video, speed=1)) as camera:
-        with _watch(run, camera.url, "--retry=0", *options, stdout=subprocess.PIPE) as process:
-            for line in process.stdout:
-                event, now = json.loads(line), time.monotonic() - camera.began
-                if event["label"]:
-                    delays.append(now - (event["end"] or event["start"]))
-                elif event["end"] and "dropped" in event["gap"]:
-                    dropped += event["end"] - event["start"]
+    with (
+        Camera("rtsp", Take(video, speed=1)) as camera,
+        _watch(run, camera.url, "--retry=0", *options, stdout=subprocess.PIPE) as process,
+    ):
+        for line in process.stdout:
+            event, now = json.loads(line), time.monotonic() - camera.began
+            if event["label"]:
+                delays.append(now - (event["end"] or event["start"]))
+            elif event["end"] and "dropped" in event["gap"]:
+                dropped += event["end"] - event["start"]
     note = f"{len(delays)} notices, median {np.median(delays):.1f} s; {dropped:.1f} s dropped"
-    window = api.load(run).finder().window
+    window = max(scorer.seconds for scorer in api.load(run).model.scorers().values())
     work = " ".join(["watch", *options]) + ", 1080p over RTSP, the latest notice"
     return Row(work, max(delays), "a window and a second", window + 1, note=note)
 

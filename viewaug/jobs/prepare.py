@@ -6,6 +6,7 @@ from viewaug import slurm
 from viewaug.config.request import Request
 from viewaug.config.training import TrainerSettings
 from viewaug.data.cache.store import Cache
+from viewaug.data.cache.together import fill_together
 from viewaug.data.split import Split
 from viewaug.devices import best_device, device_name, find_devices
 from viewaug.jobs.dataset import Dataset
@@ -25,12 +26,12 @@ def prepare(request: Request, folder: Path) -> None:
 
     def fill(cache: Cache) -> None:
         split = dataset.load()
-        if count > 1:
-            method.prepare(settings, _share(split, number % count, count), cache)
-        method.prepare(settings, split, cache)
+        for part in [_share(split, number % count, count), split] if count > 1 else [split]:
+            fill_together(cache, products, part.train + part.val + part.test)
+            method.prepare(settings, part, cache)
 
     with on_machine(settings.trainer):
-        method.products(settings)
+        products = method.products(settings)
         say(_placement(settings.trainer, count))
         with claimed(folder, [], replaceable=[SPLIT, FAULTS]):
             dataset.retry_after_damage(fill)

@@ -15,6 +15,7 @@ from viewaug.config.request import Request
 from viewaug.config.settings import Settings
 from viewaug.config.training import LoggerSettings
 from viewaug.data.cache.store import Cache
+from viewaug.data.cache.together import fill_together
 from viewaug.errors import StoppedEarly, UserError
 from viewaug.evaluation.dashboard import Dashboard, open_dashboard
 from viewaug.evaluation.outcome import record_test
@@ -97,10 +98,11 @@ def _fit_and_test(
     method, dataset = find_method(settings.method), Dataset(settings, settings.sources, run)
 
     def attempt(cache: Cache) -> None:
-        method.products(settings)  # A model that cannot be had is refused before any long work.
+        products = method.products(settings)  # A missing model is refused before any long work.
         split = dataset.load()
         background = dataset.background(split).chosen(cache, "rgb" in settings.sources)
         taught = replace(split, train=split.train + background)
+        fill_together(cache, products, taught.train + taught.val + taught.test)
         with explained():
             model = method.fit(settings, taught, FitContext(run, cache, dashboard, options))
         scoring = Scoring(cache, settings.batch_size, settings.workers)

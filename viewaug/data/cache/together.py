@@ -11,6 +11,7 @@ from viewaug.data.cache.store import Cache, reporting_losses
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.parallel import gather, thread_map
+from viewaug.perception.turns import model_threads
 from viewaug.terminal import Progress, counted, say
 from viewaug.video.decode import decoded_once, probe
 from viewaug.video.info import time_grid
@@ -41,13 +42,16 @@ def fill_together(cache: Cache, products: Sequence[Product], clips: Sequence[Cli
                 bar.update()
 
     what, size = ", ".join(product.title for product in products), counted(len(chosen), "clip")
-    threads = max(1, min(cpu_count(), cpu_count() * MOST_BYTES // 2 // max(chosen.values())))
+    most = max(1, min(cpu_count(), cpu_count() * MOST_BYTES // 2 // max(chosen.values())))
     with ExitStack() as loaded, reporting_losses(list(chosen)):
         for product in products:
             loaded.callback(product.unload)
             product.load(list(chosen))
         say(f"Caching {what} of {size} in {cache.folder}")
-        with Progress("Caching", len(chosen) * len(products), size=size) as bar:
+        with (
+            model_threads(list(chosen.values()), most) as threads,
+            Progress("Caching", len(chosen) * len(products), size=size) as bar,
+        ):
             list(thread_map(make, list(chosen), None, threads))
 
 
