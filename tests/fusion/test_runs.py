@@ -156,6 +156,14 @@ def test_predict_looks_for_people_once_for_all_streams(trained, long_video, look
     assert count(trained) == count(with_weights(trained, tmp_path / "one", hf=1.0)) > 0
 
 
+def test_watch_gives_the_events_of_predict(trained, long_video):
+    run = viewaug.load(trained)
+    watched = [event.to_json() for event in viewaug.watch(run, long_video) if event.end]
+    assert watched and watched == [
+        pytest.approx(event.to_json()) for event in run.predict(long_video).timeline
+    ]
+
+
 def test_a_dropped_stream_costs_nothing(trained, long_video, tmp_path, monkeypatch):
     for method in (VideoModel, Skeleton):
         monkeypatch.delattr(method, "score_windows")

@@ -111,6 +111,13 @@ def test_the_command_prints_exports_and_draws_each_person(run, blocks, tmp_path,
     assert {event["person"] for event in timeline} == {1, 2}
     assert [list(clip.box) for clip in read_manifest(table)] == [e["box"] for e in timeline]
 
+    main(["watch", str(run), str(video), "--people"])
+    watched = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    whole = sorted((e for e in watched if e["end"]), key=lambda e: (e["start"], e["person"]))
+    assert len(watched) == 2 * len(whole) and len(whole) == len(timeline)
+    for seen, predicted in zip(whole, timeline, strict=True):
+        assert seen == predicted | {"score": pytest.approx(predicted["score"])}
+
     before, after = viewaug.read_video(video).int(), viewaug.read_video(drawn).int()
     marked = (after - before).abs().amax(3) > 40
     assert marked[:, 70, 20].all() and not marked[:, 70, 32].any()

@@ -10,7 +10,7 @@ from viewaug.annotations.exporting import FORMATS, EventFiles
 from viewaug.cli.device import add_device
 from viewaug.errors import UserError, require, require_between, require_count
 from viewaug.runs.claim import require_absent
-from viewaug.terminal import progress, say
+from viewaug.terminal import counted, progress, say
 from viewaug.video.info import FPS_RANGE
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def main(arguments: list[str]) -> None:
 
     files = EventFiles(options.format, videos, options.output) if options.format else None
     results: list[dict[str, Any]] = []
-    for video in progress(videos, "Videos") if len(videos) > 1 else videos:
+    size = counted(len(videos), "video")
+    for video in progress(videos, "Predicting", size=size) if len(videos) > 1 else videos:
         try:
             prediction = run.predict_video(video, options.depth, options.fps, options.people)
         except UserError as error:

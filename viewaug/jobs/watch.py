@@ -44,7 +44,7 @@ class Watch(Iterator[Event | Unwatched]):
     ) -> None:
         self._device, self._interrupted = run.device, False
         with running_on(run.device):
-            self._finder = finder = run.finder(people=True) if people else run.finder()
+            self._finder = finder = run.finder(people)
             if source.kind != "pipe":
                 finder.warm_up()
         self._stream = Stream(source, finder.rate, finder.side, timeout, retry)

@@ -16,7 +16,7 @@ from viewaug.errors import UserError
 from viewaug.events.prediction import Window, mean_scores
 from viewaug.events.scorer import Scorer
 from viewaug.methods.clip_scorer import ClipScorer
-from viewaug.terminal import progress
+from viewaug.terminal import counted, progress
 
 if TYPE_CHECKING:  # Scoring a video needs neither pandas nor Lightning.
     from viewaug.data.split import Split
@@ -86,7 +86,8 @@ class Method(ABC):
     def score_clips(self, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
         """Probabilities (clips, classes), for a test. Override it to work in batches."""
         windows = (self.score_windows(clip, scoring.cache, None) for clip in clips)
-        return np.array([mean_scores(list(w)) for w in progress(windows, "Scoring", len(clips))])
+        shown = progress(windows, "Scoring", len(clips), counted(len(clips), "clip"))
+        return np.array([mean_scores(list(own)) for own in shown])
 
     def score_streams(self, clips: Sequence[Clip], scoring: Scoring) -> dict[str, np.ndarray]:
         """As `score_clips`, for each part that names actions by itself. A test reports them."""

@@ -30,7 +30,7 @@ from viewaug.models.backbone import Backbone, RegisteredBackbone, TimmBackbone, 
 from viewaug.models.registry import X3D_NAMES
 from viewaug.models.split import SplitNetwork
 from viewaug.schema import plain
-from viewaug.terminal import progress
+from viewaug.terminal import counted, progress
 
 if TYPE_CHECKING:
     from viewaug.data.split import Split
@@ -136,7 +136,8 @@ class Network(Method):
     def score_clips(self, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
         windows = ClipPipeline(scoring.cache, Frames(self.frames), self.format).scoring(clips)
         batches = loader(windows, scoring.batch_size, scoring.workers, self.device)
-        scores = [self.score_frames(batch) for batch in progress(batches, "Scoring")]
+        shown = progress(batches, "Scoring", size=counted(len(clips), "clip"))
+        scores = [self.score_frames(batch) for batch in shown]
         return windows.per_clip(np.concatenate(scores))
 
     def score_windows(self, clip: Clip, cache: Cache, seconds: float | None) -> Iterator[Window]:
