@@ -84,7 +84,7 @@ def numbers(frames):
 
 class TestPipes:
     @pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.flv", "a.nut", "a.h264", "a.avi"])
-    @pytest.mark.parametrize("rate", [10, 100])
+    @pytest.mark.parametrize("rate", [3.5, 10, 100])
     def test_it_gives_the_very_pictures_of_the_file(self, tmp_path, name, rate):
         path = record(tmp_path / name, range(60), options=B_FRAMES)
         frames, gaps, error = read_pipe(path, rate, 16)

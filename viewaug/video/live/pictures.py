@@ -1,7 +1,9 @@
 """From a stream's frames to pictures at an even rate, and the gaps between them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import av
@@ -37,6 +39,49 @@ class Gap(NamedTuple):
     cause: str
 
 
+class _Stretch:
+    """Frames with no gap between them, on the grid that `time_grid` would lay over them."""
+
+    def __init__(
+        self,
+        time: float,
+        first: Decoded,
+        fps: float,
+        rate: float,
+        rgb: Callable[[av.VideoFrame], np.ndarray],
+    ) -> None:
+        self._origin, self._step, self._rate, self._rgb = time, 1 / fps, rate, rgb
+        self.since, self._held = time, first
+        self._made, self._waiting = 0, deque[Frame]()
+
+    @property
+    def end(self) -> float:
+        return self.since + self._step
+
+    def add(self, time: float, decoded: Decoded) -> Iterator[Frame]:
+        self._make(math.ceil((time - SLACK * self._step - self._origin) * self._rate - 1e-6))
+        self.since, self._held = time, decoded
+        return self._release()
+
+    def finish(self) -> Iterator[Frame]:
+        self._make(self._count)
+        return self._release()
+
+    @property
+    def _count(self) -> int:
+        """The grid's length, were the footage to end here."""
+        return max(1, math.ceil((self.end - self._origin) * self._rate - SLACK))
+
+    def _make(self, count: int) -> None:
+        if numbers := range(self._made, count):
+            rgb, lag, self._made = self._rgb(self._held.frame), self._held.lag, count
+            self._waiting += (Frame(rgb, self._origin + n / self._rate, lag) for n in numbers)
+
+    def _release(self) -> Iterator[Frame]:
+        while self._waiting and self._made - len(self._waiting) < self._count:
+            yield self._waiting.popleft()
+
+
 class Pictures:
     """One for a stream, through all its connections. They are those of `iter_frames`."""
 
@@ -50,34 +95,25 @@ class Pictures:
 
     def of(self, frames: Iterable[Decoded], header: Header) -> Iterator[Frame | Gap]:
         """Of one connection. A frame is given once the next one tells how long it lasts."""
-        step, rate = 1 / header.fps, min(header.fps, self._max_fps)
-        held: Decoded | None = None
-        pace, since, origin, given = Pace(header.fps), 0.0, 0.0, 0
-
-        def hold(count: float) -> Iterator[Frame]:
-            nonlocal given
-            if held and (numbers := range(given, math.ceil(count))):
-                rgb, given = self._rgb(held.frame, header), numbers.stop
-                yield from (Frame(rgb, origin + number / rate, held.lag) for number in numbers)
-
-        def finish() -> Iterator[Frame]:
-            self.end = since + step
-            return hold(max(1, (self.end - origin) * rate - SLACK))
-
+        pace, rgb = Pace(header.fps), partial(self._rgb, header=header)
+        stretch: _Stretch | None = None
         for time, decoded in self._timed(frames, header):
-            if held and not decoded.after_drop and not pace.is_gap(time - since):
-                yield from hold((time - SLACK * step - origin) * rate - 1e-6)
-            else:
-                if held:
-                    yield from finish()
-                    yield from self.begin_gap(DROPPED if decoded.after_drop else MISSING)
-                elif time - self.end >= FROZEN_SECONDS:
-                    yield from self.begin_gap(LATE)
-                yield from self.end_gap(time)
-                origin, given = time, 0
-            held, since = decoded, time
-        if held:
-            yield from finish()
+            if stretch and not decoded.after_drop and not pace.is_gap(time - stretch.since):
+                yield from stretch.add(time, decoded)
+                continue
+            if stretch:
+                yield from self._finish(stretch)
+                yield from self.begin_gap(DROPPED if decoded.after_drop else MISSING)
+            elif time - self.end >= FROZEN_SECONDS:
+                yield from self.begin_gap(LATE)
+            yield from self.end_gap(time)
+            stretch = _Stretch(time, decoded, header.fps, min(header.fps, self._max_fps), rgb)
+        if stretch:
+            yield from self._finish(stretch)
+
+    def _finish(self, stretch: _Stretch) -> Iterator[Frame]:
+        self.end = stretch.end
+        return stretch.finish()
 
     def begin_gap(self, cause: str) -> Iterator[Gap]:
         if self._gap is None:
