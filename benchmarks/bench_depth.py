@@ -1,6 +1,5 @@
-"""Filling the depth cache, beside MiDaS on every frame at 384 pixels as transformers runs it."""
+"""`viewaug prepare` with depth, beside version 0.2.0, and held to MiDaS as transformers runs it."""
 
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,40 +9,78 @@ import numpy as np
 import torch
 from transformers import AutoImageProcessor, DPTForDepthEstimation
 
+from benchmarks.commands import viewaug
+from benchmarks.footage import film_clips
 from benchmarks.harness import Row
+from benchmarks.released import Released
+from viewaug.data.cache.cached_clip import CachedClip
 from viewaug.data.cache.depth import Depth
 from viewaug.data.cache.frames import Frames
 from viewaug.data.cache.settings import CropSettings, DepthSettings, FrameSettings
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
-from viewaug.data.sampling import spread
+from viewaug.devices import best_device
 from viewaug.perception.detectors import load_detector
 from viewaug.video.decode import iter_frames
 
-FRAMES = Frames(FrameSettings(short_side=182))  # X3D-S's.
-SAMPLED = 5
-"""Frames of each clip that the reference really sees. Each costs the same, and takes seconds."""
+FRAMES = Frames(FrameSettings(short_side=182))
+SETTINGS = [
+    *("model=x3d_s", "model.weights=null", "frames.short_side=182", "recipe=paper"),
+    *("data=manifest", "protocol.train_views=[a]", "logger=none"),
+]
 
 Estimator = Callable[[np.ndarray], np.ndarray]
 
 
+def rows(data: Path | None) -> Iterator[Row]:
+    if data is None:
+        return  # Agreement on drawn pictures would say nothing.
+    room = data / "people" / "one-by-one-person-detection.mp4"
+    still = [Clip(data / "people" / f"{word}.mkv", "", "") for word in ("book", "walk", "eat")]
+    still += [Clip(room, "", "", start=start, end=start + 4) for start in (6, 55, 77, 100, 125)]
+    yield compare({"fixed cameras": still, "films": film_clips(data, 8)})
+
+
+def compare(groups: dict[str, list[Clip]]) -> Row:
+    clips = [clip for group in groups.values() for clip in group]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def prepare(command: Callable, cache: str) -> float:
+            places = f"cache_dir={folder / cache}", f"hydra.run.dir={folder / 'runs' / cache}"
+            return command("prepare", *SETTINGS, f"data.root={manifest}", *places).seconds
+
+        manifest = _manifest(clips, folder / "clips.csv")
+        peer, ours = prepare(Released(folder / "released"), "theirs"), prepare(viewaug, "ours")
+        cache, depth, notes = Cache(folder / "ours"), Depth(FRAMES, DepthSettings()), []
+        estimate = reference(depth.settings.model)
+        for what, group in groups.items():
+            cached = enumerate(cache.get(depth, group))
+            pairs = [correlations(each, (n + 0.5) / len(group), estimate) for n, each in cached]
+            whole, person = np.nanmean(pairs, axis=0)
+            notes.append(f"{person:.3f} on the person and {whole:.3f} on the frame for {what}")
+    note = f"correlation with MiDaS at 384, on a frame of each clip: {'; '.join(notes)}"
+    return Row(f"prepare with depth, {len(clips)} clips", ours, "viewaug 0.2.0", peer, note=note)
+
+
 def reference(name: str) -> Estimator:
     processor = AutoImageProcessor.from_pretrained(name)
-    model = DPTForDepthEstimation.from_pretrained(name).eval()
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    model.to(device)
+    model = DPTForDepthEstimation.from_pretrained(name).eval().to(best_device())
 
     @torch.inference_mode()
     def estimate(frame: np.ndarray) -> np.ndarray:
-        inputs = processor(images=frame, return_tensors="pt").to(device)
+        inputs = processor(images=frame, return_tensors="pt").to(best_device())
         return model(**inputs).predicted_depth[0].cpu().numpy()
 
     return estimate
 
 
-def correlations(ours: np.ndarray, theirs: np.ndarray, frame: np.ndarray) -> tuple[float, float]:
-    """Of inverse depth, over the frame and in the person's box. NaN where there is nobody."""
-    ours = cv2.resize(1 / ours, theirs.shape[::-1])
+def correlations(cached: CachedClip, share: float, estimate: Estimator) -> tuple[float, float]:
+    """Of inverse depth at this `share` of the clip: over the frame, and in the person's box."""
+    clip, numbers = cached.clip, [int(share * cached.count)]
+    (frame,) = iter_frames(clip.video, clip.start, clip.end, max_fps=cached.fps, numbers=numbers)
+    theirs = estimate(frame)
+    ours = cv2.resize(1 / cached.depth(numbers)[0], theirs.shape[::-1])
     whole = np.corrcoef(ours.ravel(), theirs.ravel())[0, 1]
     people = load_detector("detr", None)(frame)
     if not (people[:, 4] >= CropSettings().threshold).any():
@@ -53,35 +90,9 @@ def correlations(ours: np.ndarray, theirs: np.ndarray, frame: np.ndarray) -> tup
     return whole, np.corrcoef(ours[box].ravel(), theirs[box].ravel())[0, 1]
 
 
-def compare(work: str, clip: Clip, estimate: Estimator) -> Row:
-    with TemporaryDirectory() as cache:
-        Cache(Path(cache)).get(FRAMES, [clip])
-        began = time.perf_counter()
-        (cached,) = Cache(Path(cache)).get(Depth(FRAMES, DepthSettings()), [clip])
-        ours = time.perf_counter() - began
-        numbers = spread(0, cached.count, SAMPLED).tolist()
-        maps = cached.depth(numbers)
-    frames = list(
-        iter_frames(clip.video, clip.start, clip.end, max_fps=cached.fps, numbers=numbers)
-    )
-    began = time.perf_counter()
-    expected = [estimate(frame) for frame in frames]
-    peer = (time.perf_counter() - began) / SAMPLED * cached.count
-    whole, person = np.nanmean(list(map(correlations, maps, expected, frames)), axis=0)
-    note = (
-        f"correlation {whole:.3f} on the frame, {person:.3f} on the person; the peer is scaled up "
-        f"from {SAMPLED} frames, and only viewaug's time includes loading the model"
-    )
-    return Row(f"Depth for {cached.count} frames: {work}", ours, "MiDaS at 384", peer, "s", note)
-
-
-def rows(data: Path | None) -> Iterator[Row]:
-    if data is None:
-        return  # Agreement on drawn pictures would say nothing.
-    estimate = reference(DepthSettings().model)
-    estimate(np.zeros((48, 64, 3), np.uint8))
-    room = Clip(data / "people" / "one-by-one-person-detection.mp4", "", "", start=100, end=106)
-    yield compare(
-        "a signed word, 15 a second", Clip(data / "people" / "book.mkv", "", ""), estimate
-    )
-    yield compare("a room, 10 a second", room, estimate)
+def _manifest(clips: list[Clip], path: Path) -> Path:
+    """All of them train. A last row is there for the test, which needs no depth."""
+    lines = [f"{c.video},{n % 2},a,{n},{c.start or ''},{c.end or ''}" for n, c in enumerate(clips)]
+    tested = f"{clips[0].video.with_name('classroom.mp4')},0,b,tested,,"
+    path.write_text("\n".join(["video,label,view,subject,start,end", *lines, tested]))
+    return path

@@ -89,7 +89,10 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"  # By ATEN_CPU_CAPABILITY.
+    return (
+        device.type == "cpu" and allowed and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    )
 
 
 def device_name(device: torch.device) -> str:

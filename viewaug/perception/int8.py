@@ -24,7 +24,9 @@ class Int8Linear(nn.Module):
         weight, mean = linear.weight.detach(), sample.float().mean(0)
         spread = (sample - mean).square().mean(0).sqrt()
         spread = spread.clamp_min(spread.median() + 1e-6)
-        share = (spread / weight[::8].square().mean(0).sqrt().clamp_min(1e-6)).sqrt()
+        share = (
+            spread / weight[:: max(1, len(weight) // 128)].square().mean(0).sqrt().clamp_min(1e-6)
+        ).sqrt()
         self.gain, self.offset = 1 / share, -mean / share
         self.bias = weight @ mean + (0 if linear.bias is None else linear.bias.detach())
         whole, steps = to_bytes(weight, share, torch.zeros_like(share), 0)

@@ -3,11 +3,11 @@
 import functools
 import hashlib
 import math
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 import cv2
@@ -87,11 +87,11 @@ def model_file() -> Path:
 
 
 class BlazePose:
-    """An `Estimator` that threads may share. Each gets an interpreter of its own."""
+    """An `Estimator` that threads may share. It makes an interpreter for each that runs at once."""
 
     def __init__(self, path: Path) -> None:
         self.model = _without_decoder(path.read_bytes())
-        self.local = threading.local()
+        self.idle: SimpleQueue[Callable[[np.ndarray], list[np.ndarray]]] = SimpleQueue()
 
     def __call__(self, frame: np.ndarray, region: Region) -> Pose:
         to_frame = region.to_frame
@@ -110,9 +110,13 @@ class BlazePose:
         return Pose(metres, pixels[:JOINTS], visibility, presence.item(), following)
 
     def _run(self, batch: np.ndarray) -> list[np.ndarray]:
-        if not hasattr(self.local, "run"):
-            self.local.run = _interpreter(self.model)
-        return self.local.run(batch)
+        try:
+            run = self.idle.get_nowait()
+        except Empty:
+            run = _interpreter(self.model)
+        outputs = run(batch)
+        self.idle.put(run)
+        return outputs
 
 
 def _interpreter(model: bytes) -> Callable[[np.ndarray], list[np.ndarray]]:

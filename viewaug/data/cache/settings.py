@@ -51,7 +51,7 @@ class DepthSettings:
 
     model: Source = "Intel/dpt-large"
     """A MiDaS (DPT) model: a Hugging Face name or a folder."""
-    size: Annotated[Count, Field(ge=256, le=1024, multiple_of=32)] = 384
+    size: Annotated[Count, Field(ge=256, le=1024, multiple_of=32)] = 288
     """The side of the picture that MiDaS sees. On smaller ones it degrades without an error."""
     keyframes: Count | None = None
     """Frames of each clip that MiDaS sees. None follows `rate`."""

@@ -1,14 +1,18 @@
 """BlazePose's joints of a clip's main person, as a cached product."""
 
+import math
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from joblib import cpu_count
 
 from viewaug.data.cache.entry import Entry
 from viewaug.data.cache.product import Content, Product
 from viewaug.data.cache.sightings import CachedSightings, PersonBoxes
 from viewaug.data.clip import Clip
+from viewaug.parallel import thread_map
 from viewaug.perception.pose import JOINTS, SHA256, load_estimator
 from viewaug.perception.pose_tracking import Cue, PoseTracker, cues
 from viewaug.perception.sightings import Sightings
@@ -21,6 +25,10 @@ RATES = (6.0, 15.0)
 
 _PERSON_SIDE = 256
 """Frames are shrunk until the person is this many pixels tall, which is all that BlazePose uses."""
+
+_PART = 20.0
+"""A longer clip is tracked in parts of this many seconds, side by side."""
+_CORES = threading.Semaphore(cpu_count())
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,10 +96,18 @@ def _track(clip: Clip, info: VideoInfo, grid: Grid, sightings: Sightings) -> Ite
     boxes = {number: cue.box for number, cue in enumerate(wanted) if cue}
     least = min(((box[2:] - box[:2]).max() for box in boxes.values()), default=0)
     side = round(min(info.size) * _PERSON_SIDE / max(least, _PERSON_SIDE))
-    frames = frames_of(clip, grid.fps, side, list(boxes))
-    tracker, scale = PoseTracker(load_estimator()), side / min(info.size)
-    for cue in wanted:
-        yield pose_row(tracker, next(frames) if cue else None, cue, scale)
+    scale, estimate = side / min(info.size), load_estimator()
+
+    def track(part: range) -> list[np.ndarray]:
+        frames = frames_of(clip, grid.fps, side, [number for number in part if number in boxes])
+        tracker, own = PoseTracker(estimate), wanted[part.start : part.stop]
+        with _CORES:
+            return [pose_row(tracker, next(frames) if cue else None, cue, scale) for cue in own]
+
+    length = math.ceil(_PART * grid.fps)
+    parts = [range(grid.count)[first : first + length] for first in range(0, grid.count, length)]
+    for rows in thread_map(track, parts, None, min(len(parts), cpu_count())):
+        yield from rows
 
 
 def pose_row(
