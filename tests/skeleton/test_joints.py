@@ -16,6 +16,7 @@ from viewaug.errors import UserError
 from viewaug.methods.skeleton.body import NAMES
 from viewaug.methods.skeleton.examples import Examples, turned
 from viewaug.methods.skeleton.features import Features, mirrored
+from viewaug.methods.skeleton.poses import Poses
 from viewaug.methods.skeleton.windows import JointWindows, Track, read_tracks
 
 WALK = (figures.STANDING + np.arange(12)[:, None, None] * np.array([0.1, 0, 0])).astype("f4")
@@ -63,6 +64,14 @@ def test_a_path_across_the_picture_comes_out_in_metres(stand_ins, tmp_path):
     np.testing.assert_allclose(joints[-1] - joints[0], [[1.6, 0, 0]] * 20, atol=0.05)
     hand = NAMES.index("left hand")
     np.testing.assert_allclose(joints[0, hand] - joints[0, 0], figures.STANDING[hand], atol=1e-5)
+
+
+def test_a_long_clip_tracked_in_parts_gives_every_frame_in_order(stand_ins, tmp_path, monkeypatch):
+    clip = Clip(figures.film(tmp_path / "a.mp4", [(20 + 5 * n, 80) for n in range(9)]), "", "")
+    (whole,) = Cache(None).get(Poses(), [clip])
+    monkeypatch.setattr("viewaug.methods.skeleton.poses._PART", 0.6)
+    (parted,) = Cache(None).get(Poses(), [clip])
+    np.testing.assert_allclose(parted.read(range(9)), whole.read(range(9)), atol=1e-4)
 
 
 @given(st.floats(0.3, 3), st.floats(-5, 5))

@@ -133,7 +133,7 @@ def _published(name: str, config: dict[str, Any], option: str, placement: Placem
         dtype = torch.bfloat16 if placement.bfloat16 else torch.float32
         backbone.to(dtype, memory_format=torch.channels_last)
         network = nn.Sequential(backbone, head).to(placement.device)
-    placement.halve(nn.ModuleList([head.input_projection, head.encoder, head.decoder]))
+    placement.pack(nn.ModuleList([head.input_projection, head.encoder, head.decoder]))
     return network
 
 

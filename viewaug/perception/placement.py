@@ -9,10 +9,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from viewaug.devices import has_bfloat16
 from viewaug.perception import hub
 from viewaug.perception.batching import Batched
 
 _GPU_BATCH = 16
+
+
+class _PackedLinear(nn.Module):
+    """It keeps its weights in the order in which oneDNN reads them."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), None)
+        self.bias = linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        operands = inputs.bfloat16(), self.packed, self.bias
+        return torch.ops.mkldnn._linear_pointwise(*operands, "none", [], "")
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,14 @@ class Placement:
         for layer in model.modules() if self.bfloat16 else ():
             if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
                 layer.bfloat16()
+
+    def pack(self, model: nn.Module) -> None:
+        """As `halve`, and a tenth faster on a CPU, for a model that only calls its layers."""
+        self.halve(model)
+        if self.bfloat16 and self.device.type == "cpu" and has_bfloat16(self.device):
+            for name, layer in list(model.named_modules()):
+                if isinstance(layer, nn.Linear):
+                    model.set_submodule(name, _PackedLinear(layer))
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -67,6 +67,7 @@ class Engine:
             sample = tower.embed(noise(2, tower.side)[None])
             quantise(tower.layers, lambda: tower.run(sample, 0, len(tower.layers)), tower.cells**2)
         self._placement.halve(tower)
+        self._placement.pack(tower.layers)
 
     @contextmanager
     def running(self) -> Iterator[Tower]:
