@@ -40,6 +40,14 @@ def test_two_and_two_epochs_equal_four_under_one_id(tmp_path):
     assert (half / "model.pt").read_bytes() == before
 
 
+def test_a_resume_in_bfloat16_ends_as_an_uninterrupted_run(tmp_path, capsys):
+    halved = "trainer.precision=bf16-mixed"
+    whole = train(tmp_path / "whole", halved, TWO)
+    train(train(tmp_path / "half", halved), halved, TWO, "resume=true")
+    assert_same_weights(whole, tmp_path / "half")
+    assert "plain PyTorch" not in capsys.readouterr().err
+
+
 def test_a_run_killed_at_a_random_moment_ends_as_an_uninterrupted_one(tmp_path):
     settings, killed = ("trainer.max_epochs=12", VALIDATED), tmp_path / "killed"
     command = [sys.executable, "train.py", *small(*settings), f"hydra.run.dir={killed}"]

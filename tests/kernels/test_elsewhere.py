@@ -24,7 +24,7 @@ def run_tests(*arguments, **environment):
 
 @pytest.mark.skipif(not processor.has("avx512f"), reason="already on narrow vectors")
 def test_the_kernels_agree_on_avx2():
-    chosen = "(test_pointwise or test_depthwise) and 1-threads"
+    chosen = "(test_pointwise or test_depthwise[ or rounded) and 1-threads"
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
     run_tests(HERE / "test_operators.py", "-k", chosen, **target)
 

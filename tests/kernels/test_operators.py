@@ -15,6 +15,10 @@ activations = st.sampled_from([None, IDENTITY, RELU, SWISH])
 kernels = st.sampled_from([(3, 3, 3), (5, 1, 1), (1, 3, 5)])
 strides = st.integers(1, 3)
 
+ONE_ROUNDING = 2**-8
+THREE_ROUNDINGS = 3 * 2**-8
+"""An input, a weight and a result may each be rounded. Measured: 0.0089 at most, of 0.0117."""
+
 
 @pytest.fixture(autouse=True, params=[1, 3], ids="{}-threads".format, scope="module")
 def threads(request):
@@ -59,6 +63,43 @@ def test_stem(shape, stride, layout):
 def test_activate(shape, activation, residual, dense):
     inputs = *features(shape, activation, dense), torch.randn(shape) if residual else None
     assert_agrees(ops.activate, activate_reference, *inputs, activation)
+
+
+@given(clips, widths, activations, st.booleans())
+@example((1, 3, 9, 11, 216), 96, SWISH, True)  # Its last chunk has an odd number of rows.
+def test_pointwise_in_bfloat16(shape, outputs, activation, dense):
+    x, affine = features(shape, activation, dense)
+    inputs = x.bfloat16(), affine, torch.randn(outputs, shape[-1], 1, 1, 1), activation or IDENTITY
+    assert_agrees(ops.pointwise, ops.pointwise_reference, *inputs, tolerance=THREE_ROUNDINGS)
+
+
+@given(clips, kernels, strides, activations)
+@example((1, 3, 23, 150, 54), (3, 3, 3), 2, RELU)
+def test_depthwise_in_bfloat16(shape, kernel, stride, activation):
+    x, affine = features(shape, activation)
+    inputs = x.bfloat16(), affine, torch.randn(shape[-1], 1, *kernel), activation or IDENTITY
+    assert_agrees(
+        ops.depthwise, ops.depthwise_reference, *inputs, stride, tolerance=THREE_ROUNDINGS
+    )
+
+
+@given(clips, st.sampled_from([IDENTITY, RELU, SWISH]), strides)
+def test_stem_and_activate_in_bfloat16(shape, activation, stride):
+    x, affine = features(shape)
+    inputs = x.bfloat16(), affine, torch.randn(shape).bfloat16(), activation
+    assert_agrees(ops.activate, activate_reference, *inputs, tolerance=ONE_ROUNDING)
+    video, weight = torch.randn(shape[0], 3, *shape[1:4]), torch.randn(shape[-1], 3, 1, 3, 3)
+    inputs = video.bfloat16(), weight, stride
+    assert_agrees(ops.stem, ops.stem_reference, *inputs, tolerance=THREE_ROUNDINGS)
+
+
+def test_bfloat16_is_rounded_as_in_torch():
+    ties = 1 + torch.arange(8) / 2**8
+    shifts = torch.cat([ties, -ties, torch.tensor([3.4e38, torch.inf, torch.nan, 0.1, 1e-30])])
+    x, affine = torch.zeros(1, 1, 1, 1, len(shifts)).bfloat16(), shifts.expand(1, 2, -1).clone()
+    affine[0, 0] = 1
+    found = ops.activate(x, affine, None, IDENTITY).flatten()
+    torch.testing.assert_close(found, shifts.bfloat16(), atol=0, rtol=0, equal_nan=True)
 
 
 @given(st.integers(1, 4), widths)
@@ -119,12 +160,15 @@ def test_arguments_that_would_overrun_memory_are_refused():
         (ops.depthwise, x, None, torch.ones(8, 1, 2, 3, 3), IDENTITY, 1),
         (ops.activate, x, affine, x[:1], RELU),
         (ops.stem, x, torch.ones(8, 3, 1, 3, 3), 2),
+        (ops.track, torch.ones(2, 7), torch.ones(8), torch.ones(8), torch.tensor(0), 0.1),
         (ops.batch_norm, affine.double(), torch.ones(7), torch.ones(7), 18, 1e-5),
     ]:
         with pytest.raises(ValueError, match="fit"):
             operator(*arguments)
     with pytest.raises(TypeError, match="float32"):
         ops.activate(x.half(), affine, None, RELU)
+    with pytest.raises(TypeError, match="float32"):
+        ops.activate(x, affine, x.bfloat16(), RELU)
 
 
 def test_registrations_pass_torchs_own_checks():

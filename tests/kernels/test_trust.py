@@ -127,5 +127,5 @@ def test_doctor_reports_each_path_and_fails_with_one(capsys):
         main(["doctor", "--device", "cpu"])
     report = capsys.readouterr().out
     assert torch.__version__.partition("+")[0] in report and "x3d_tiny.safetensors" in report
-    assert report.count("  ok") == 5 and report.count(" ms  ok") == 2
+    assert report.count("  ok") == len(trust.GROUPS) + 1 and report.count(" ms  ok") == 2
     assert "FAILED" in next(line for line in report.splitlines() if "motion" in line)

@@ -8,6 +8,7 @@ import torch
 from pytorch_lightning.loggers.logger import DummyLogger
 from pytorch_lightning.plugins import DoublePrecision
 
+from tests.commands import settings_of
 from tests.machines.fake_cuda import listed_gpus
 from viewaug import devices, slurm
 from viewaug.config.training import TrainerSettings
@@ -92,6 +93,23 @@ def test_the_precision_follows_the_hardware_and_is_printed():
     with listed_gpus(4):
         said = describe(TrainerSettings(), options_of())
     assert "cuda:0 (Fake GPU), at precision bf16-mixed. It leaves 3 of the GPUs unused" in said
+
+
+@pytest.mark.parametrize(
+    ("overrides", "capable", "precision"),
+    [
+        (["model=x3d_xs"], True, "bf16-mixed"),
+        (["model=x3d_xs"], False, "32-true"),
+        (["model=x3d_xs", "model.fast=false"], True, "32-true"),
+        (["model=x3d_xs", "trainer.precision=32"], True, "32-true"),
+        (["model=x3d_tiny"], True, "32-true"),
+    ],
+)
+def test_a_cpu_trains_in_bfloat16_only_where_that_is_faster(overrides, capable, precision):
+    settings = settings_of("trainer.accelerator=cpu", *overrides)
+    with patch("torch.cpu.get_capabilities", lambda: {"avx512_bf16": capable}):
+        options = trainer_options(settings.trainer, {}, settings.gains_from_bfloat16)
+    assert options["precision"] == precision
 
 
 @pytest.mark.parametrize("precision", ["bf16-true", "16-true", "64-true", "64", "16-mixed", "half"])

@@ -206,15 +206,36 @@ def test_swapped_buffers_take_the_statistics():
         assert torch.equal(ours.get_buffer(name), before[name])
 
 
-def test_float64_and_autocast():
+def test_float64():
     ours, stock = twins()
-    expected = stock(video().double())
+    assert_close(ours.double()(video().double()), stock(video().double()), 1e-10)
+
+
+def test_autocast_trains_in_bfloat16_as_closely_as_pytorchs_own():
+    """Rounding flips ReLUs, whose errors a whole network of random weights would multiply."""
+    ours, stock = (nn.Sequential(*network.blocks[:3]) for network in twins())
+
+    def gradient(blocks, x):
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = blocks(x).double().square().mean()
+        return torch.cat([g.flatten() for g in torch.autograd.grad(loss, blocks.parameters())])
+
+    exact, found = gradient(stock, video().double()), gradient(ours, video())
+    errors = [(g - exact).norm() / exact.norm() for g in (found, gradient(stock.float(), video()))]
+    assert errors[0] < 1.25 * errors[1] < 0.15  # Measured: 0.109 and 0.101.
+    assert torch.equal(found, gradient(ours, video()))
+
+
+def test_autocast_scores_in_float32():
+    network = twins()[0]
     with torch.autocast("cpu", torch.bfloat16):
-        logits = ours(video().bfloat16().float())
-    logits.sum().backward()
-    assert_close(logits, expected, 0.1)
-    assert all(parameter.grad.isfinite().all() for parameter in ours.parameters())
-    assert_close(ours.double()(video().double()), expected, 1e-10)
+        assert is_fused(features := network.blocks[0](video())) and features.dtype == torch.bfloat16
+        network(video()).sum().backward()
+    stem = network.blocks[0].eval()
+    with torch.no_grad():
+        plain = stem(video())
+        with torch.autocast("cpu", torch.bfloat16):
+            assert torch.equal(stem(video()), plain)
 
 
 def test_saliency_and_second_derivatives():

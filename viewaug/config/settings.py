@@ -100,6 +100,11 @@ class Settings:
         return ("rgb",)
 
     @property
+    def gains_from_bfloat16(self) -> bool:
+        """Whether its training is faster in bfloat16 on a CPU that has it."""
+        return False
+
+    @property
     def cache_folder(self) -> Path:
         return self.cache_dir or default_cache()
 

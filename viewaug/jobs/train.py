@@ -65,7 +65,7 @@ def train(
         settings = resolve(request.values)
         record = RunRecord(recorded_overrides(request))
     method, config = find_method(settings.method), config_of(settings)
-    options = trainer_options(settings.trainer, objects or {})
+    options = trainer_options(settings.trainer, objects or {}, settings.gains_from_bfloat16)
     several = rank_zero_only.rank > 0 or process_count(options) > 1  # type: ignore[attr-defined]
     if several and not method.distributed:
         raise UserError(f"method={settings.method} trains on one device. Set trainer.devices=1.")

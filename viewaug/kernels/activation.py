@@ -20,10 +20,10 @@ def activate_reference(
     if affine is None:
         return x
     scale, shift = affine[:, :, None, None, None].unbind(1)
-    x = x * scale + shift if skip is None else x * scale + shift + skip
-    if activation == RELU:
-        return F.relu(x)
-    return F.silu(x) if activation == SWISH else x
+    y = x * scale + shift if skip is None else x * scale + shift + skip
+    if activation != IDENTITY:
+        y = F.relu(y) if activation == RELU else F.silu(y)
+    return y.to(x.dtype)
 
 
 def moments_reference(y: Tensor) -> Tensor:

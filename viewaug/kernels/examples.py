@@ -44,8 +44,8 @@ def group_error(group: str, gradients: bool) -> float:
 def examples(group: str) -> list[Example]:
     generator = torch.Generator().manual_seed(0)
     random = partial(torch.randn, generator=generator, dtype=torch.float32)
-    if group == "x3d":
-        return list(_x3d(random))
+    if dtype := {"x3d": torch.float32, "x3d in bfloat16": torch.bfloat16}.get(group):
+        return [*_on_features(random, dtype), *_on_channels(random)]
     if group == "transformer":
         return list(_on_tokens(random))
     if group == "splat":
@@ -59,26 +59,43 @@ def examples(group: str) -> list[Example]:
     return [Example(ops.paint_motion, paint_motion_reference, clips, differentiable=False)]
 
 
-def _x3d(random: Callable[..., Tensor]) -> Iterator[Example]:
-    x, affine = random(2, 3, 5, 7, _WIDTH), random(2, 2, _WIDTH)
-    moments, count = moments_reference(x), 3 * 5 * 7
-    mixer, norm = random(_WIDTH, _WIDTH, 1, 1, 1), list(random(4, _WIDTH).abs() + 0.5)
-    video = random(2, 3, 3, 9, 11)
+def _on_features(random: Callable[..., Tensor], dtype: torch.dtype) -> Iterator[Example]:
+    x, skip = random(2, 2, 3, 5, 7, _WIDTH).to(dtype)
+    affine, mixer = random(2, 2, _WIDTH), random(_WIDTH, _WIDTH, 1, 1, 1)
+    video = random(2, 3, 3, 9, 11).to(dtype)
     yield Example(ops.stem, ops.stem_reference, (video, random(_WIDTH, 3, 1, 3, 3), 2))
     for kernel, stride in (((3, 3, 3), 1), ((3, 3, 3), 2), ((5, 1, 1), 1)):
         arguments = x, affine, random(_WIDTH, 1, *kernel), RELU, stride
         yield Example(ops.depthwise, ops.depthwise_reference, arguments)
     yield Example(ops.pointwise, ops.pointwise_reference, (x, affine, mixer, SWISH))
     yield Example(ops.pointwise, ops.pointwise_reference, (x, None, mixer, IDENTITY))
-    yield Example(ops.activate, activate_reference, (x, affine, random(*x.shape), RELU))
-    yield Example(ops.batch_norm, ops.batch_norm_reference, (moments, *norm[:2], count, 1e-5))
-    gate = random(8, _WIDTH, 1, 1, 1) / 6, random(8), random(_WIDTH, 8, 1, 1, 1) / 3, random(_WIDTH)
-    yield Example(ops.excite, ops.excite_reference, (affine, moments, *gate, count))
-    yield Example(ops.fold, ops.fold_reference, (norm, 1e-5, 2), differentiable=False)
-    folded = x, affine, mixer, SWISH, norm, 1e-5, random(*x.shape), True
+    yield Example(ops.activate, activate_reference, (x, affine, skip, RELU))
+    folded = x, affine, mixer, SWISH, list(random(4, _WIDTH).abs() + 0.5), 1e-5, skip, True
     yield Example(
         ops.folded_pointwise, ops.folded_pointwise_reference, folded, differentiable=False
     )
+
+
+def _on_channels(random: Callable[..., Tensor]) -> Iterator[Example]:
+    moments, count = moments_reference(random(2, 3, 5, 7, _WIDTH)), 3 * 5 * 7
+    affine, norm = random(2, 2, _WIDTH), list(random(4, _WIDTH).abs() + 0.5)
+    yield Example(ops.batch_norm, ops.batch_norm_reference, (moments, *norm[:2], count, 1e-5))
+    gate = random(8, _WIDTH, 1, 1, 1) / 6, random(8), random(_WIDTH, 8, 1, 1, 1) / 3, random(_WIDTH)
+    yield Example(ops.excite, ops.excite_reference, (affine, moments, *gate, count))
+    running = random(2, _WIDTH), *norm[2:], torch.tensor(3), 0.1
+    yield Example(_in_copies(ops.track), _in_copies(ops.track_reference), running, False)
+    yield Example(ops.fold, ops.fold_reference, (norm, 1e-5, 2), differentiable=False)
+
+
+def _in_copies(function: Callable[..., None]) -> Callable[..., list[Tensor]]:
+    """Gives the tensors that `function` would have changed in place."""
+
+    def changed(*arguments: Any) -> list[Tensor]:
+        copies = [each.clone() for each in arguments if isinstance(each, Tensor)]
+        function(*copies, *arguments[len(copies) :])
+        return copies
+
+    return changed
 
 
 def _on_tokens(random: Callable[..., Tensor]) -> Iterator[Example]:

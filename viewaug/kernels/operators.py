@@ -1,4 +1,4 @@
-"""The CPU's operators, on float32. Importing this loads Numba."""
+"""The CPU's operators, on float32. X3D's also take features in bfloat16."""
 
 from viewaug.kernels.activation import activate_reference
 from viewaug.kernels.cpu import activate as cpu_activate
@@ -21,8 +21,9 @@ from viewaug.kernels.references import (
     folded_pointwise_reference,
     pointwise_reference,
     stem_reference,
+    track_reference,
 )
-from viewaug.kernels.registry import define, differentiable
+from viewaug.kernels.registry import define, differentiable, unless_observed
 from viewaug.kernels.splat import splat_reference
 from viewaug.kernels.zbuffer import zbuffer_reference
 
@@ -59,5 +60,6 @@ splat = differentiable(
 # These have no gradient.
 zbuffer = define("zbuffer", cpu_zbuffer.forward, zbuffer_reference)
 paint_motion = define("paint_motion", cpu_motion.forward, paint_motion_reference)
+track = unless_observed(cpu_batch_norm.track, track_reference)
 fold = define("fold", cpu_batch_norm.fold, fold_reference)
 folded_pointwise = define("folded_pointwise", cpu_folded.forward, folded_pointwise_reference)

@@ -1,7 +1,7 @@
 """X3D's operators in plain PyTorch. They define what the kernels of every device must compute.
 
 Clips are (B,T,H,W,C); weights are as `nn.Conv3d` holds them. `activation.py` says what moments and
-affines are.
+affines are. Arithmetic is in the precision of the weights, and results in that of the clips.
 """
 
 import torch
@@ -15,7 +15,8 @@ from viewaug.kernels.shapes import same_padding
 
 def stem_reference(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     """Convolve each frame of a video (B,3,T,H,W), padded to keep its size at stride 1."""
-    return F.conv3d(video, weight, **same_padding(weight, stride)).movedim(1, -1).contiguous()
+    y = F.conv3d(video.to(weight.dtype), weight, **same_padding(weight, stride))
+    return y.movedim(1, -1).contiguous().to(video.dtype)
 
 
 def video_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
@@ -29,7 +30,8 @@ def pointwise_reference(
     x: Tensor, affine: Tensor | None, weight: Tensor, activation: int
 ) -> tuple[Tensor, Tensor]:
     """Activate `x` and mix its channels. Returns the result and its moments."""
-    y = F.linear(activate_reference(x, affine, None, activation), weight.flatten(1))
+    activated = activate_reference(x.to(weight.dtype), affine, None, activation)
+    y = F.linear(activated, weight.flatten(1)).to(x.dtype)
     return y, moments_reference(y)
 
 
@@ -37,9 +39,9 @@ def depthwise_reference(
     x: Tensor, affine: Tensor | None, weight: Tensor, activation: int, stride: int
 ) -> tuple[Tensor, Tensor]:
     """Activate `x` and convolve each channel by itself. Returns the result and its moments."""
-    x = activate_reference(x, affine, None, activation).movedim(-1, 1)
-    y = F.conv3d(x, weight, groups=len(weight), **same_padding(weight, stride))
-    y = y.movedim(1, -1).contiguous()
+    activated = activate_reference(x.to(weight.dtype), affine, None, activation).movedim(-1, 1)
+    y = F.conv3d(activated, weight, groups=len(weight), **same_padding(weight, stride))
+    y = y.movedim(1, -1).contiguous().to(x.dtype)
     return y, moments_reference(y)
 
 
@@ -57,6 +59,15 @@ def batch_norm_reference(
     affine = torch.stack([scale, bias - mean * scale]).repeat(moments.shape[0], 1, 1)
     statistics = torch.stack([mean, variance * values / (values - 1)])
     return affine.to(weight.dtype), statistics.to(weight.dtype)
+
+
+def track_reference(
+    statistics: Tensor, mean: Tensor, variance: Tensor, batches: Tensor, rate: float
+) -> None:
+    """Move a BatchNorm's running statistics toward a batch's, in place, and count the batch."""
+    batches.add_(1)
+    for running, found in zip((mean, variance), statistics.detach(), strict=True):
+        running.lerp_(found, rate)
 
 
 def fold_reference(norm: list[Tensor], eps: float, clips: int) -> Tensor:

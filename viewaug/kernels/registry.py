@@ -31,6 +31,13 @@ def define(name: str, kernel: Callable[..., Any], shapes: Callable[..., Any]) ->
     return lambda *arguments: operator(*arguments) if _observed() else kernel(*arguments)
 
 
+def unless_observed(
+    kernel: Callable[..., Any], reference: Callable[..., Any]
+) -> Callable[..., Any]:
+    """For a kernel that only saves calls, which a compiler would save too."""
+    return lambda *arguments: (reference if _observed() else kernel)(*arguments)
+
+
 def differentiable(
     name: str,
     reference: Callable[..., Any],

@@ -10,8 +10,9 @@ from viewaug.kernels.registry import is_traced, runs_kernels
 from viewaug.kernels.trials import Trial, attempt
 from viewaug.terminal import say
 
-GROUPS = ("x3d", "splat", "zbuffer", "motion", "transformer")
-TOLERANCE = 1e-3
+GROUPS = dict.fromkeys(["x3d", "splat", "zbuffer", "motion", "transformer"], 1e-3)
+"""Each with the relative error that it may have."""
+GROUPS["x3d in bfloat16"] = 0.02
 
 
 def runs_on_cpu(x: Tensor, group: str) -> bool:
@@ -31,7 +32,7 @@ def check(group: str, gradients: bool) -> Trial:
 
     # Autocast, inference mode, tracers and the like all belong to the caller's thread.
     with ThreadPoolExecutor(1) as fresh:
-        return fresh.submit(attempt, group, measure, TOLERANCE).result()
+        return fresh.submit(attempt, group, measure, GROUPS[group]).result()
 
 
 def _is_sound(group: str, gradients: bool) -> bool:

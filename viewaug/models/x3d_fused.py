@@ -50,7 +50,7 @@ def run_unit(ops: ModuleType, unit: Any, features: Tensor) -> Tensor:
 
 def run_pool(ops: ModuleType, pool: Any, features: Tensor) -> Tensor:
     x = _project(ops, pool.pre_conv, pool.pre_norm, features.movedim(1, -1))
-    x = F.linear(x.mean((1, 2, 3)), pool.post_conv.weight.flatten(1)).relu()
+    x = F.linear(x.mean((1, 2, 3), dtype=torch.float32), pool.post_conv.weight.flatten(1)).relu()
     return x[:, :, None, None, None]
 
 
@@ -95,11 +95,9 @@ def _normalise(ops: ModuleType, norm: Any, x: Tensor, moments: Tensor) -> Tensor
         moments, norm.weight, norm.bias, x.shape[1:4].numel(), norm.eps
     )
     if norm.training and norm.track_running_stats:
-        norm.num_batches_tracked.add_(1)
-        rate = 1 / float(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
-        mean, variance = statistics.detach().unbind()
-        norm.running_mean.lerp_(mean, rate)
-        norm.running_var.lerp_(variance, rate)
+        batches, momentum = norm.num_batches_tracked, norm.momentum
+        rate = 1 / (float(batches) + 1) if momentum is None else momentum
+        ops.track(statistics, norm.running_mean, norm.running_var, batches, rate)
     return affine
 
 

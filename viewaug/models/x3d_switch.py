@@ -43,12 +43,18 @@ class Fusable(nn.Module):
             return run(triton_operators, self, x.to(torch.get_autocast_dtype("cuda")))
         if not self._fuses(x):
             return super().forward(self._laid_out(x))
-        from viewaug.kernels import operators  # Other devices need not load Numba.
+        from viewaug.kernels import operators  # Other devices need not load LLVM.
 
         if not torch.is_autocast_enabled("cpu"):
             return run(operators, self, x)
+        x = x.bfloat16() if self._trains_in_bfloat16() else x.float()
         with torch.autocast("cpu", enabled=False):
-            return run(operators, self, x.float())
+            return run(operators, self, x)
+
+    def _trains_in_bfloat16(self) -> bool:
+        """Under the CPU's autocast. Scoring stays in float32, and so agrees with `predict`."""
+        mixed = torch.is_autocast_enabled("cpu") and (self.training or torch.is_grad_enabled())
+        return mixed and torch.get_autocast_dtype("cpu") == torch.bfloat16
 
     def _laid_out(self, x: Tensor) -> Tensor:
         """Each module sees to it, since a loader and a virtual view both give channels-last."""
@@ -68,7 +74,8 @@ class Fusable(nn.Module):
             return False
         mixed = torch.is_autocast_enabled("cpu") and x.dtype in (torch.bfloat16, torch.float16)
         suits = x.is_cpu and (x.dtype == torch.float32 or mixed) and x.dim() == 5
-        return suits and _outline(self) == self.as_built and runs_on_cpu(x, "x3d")
+        group = "x3d in bfloat16" if self._trains_in_bfloat16() else "x3d"
+        return suits and _outline(self) == self.as_built and runs_on_cpu(x, group)
 
 
 class Replayable(Fusable):

@@ -17,10 +17,13 @@ _LISTS = ("callbacks", "plugins", "logger")
 _SHORT = {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}
 
 
-def trainer_options(settings: TrainerSettings, objects: Mapping[str, Any]) -> dict[str, Any]:
+def trainer_options(
+    settings: TrainerSettings, objects: Mapping[str, Any], cpu_gains: bool = False
+) -> dict[str, Any]:
     """Each `_target_` is built. `objects` come from Python, and join or replace what is set.
 
     Nothing is left as `auto`: `devices` is a count on a CPU, and a list of numbers on GPUs.
+    `cpu_gains` says whether bfloat16 would make this model faster on a CPU.
     """
     added = settings.model_extra or {}
     simple = {key: value for key, value in added.items() if _is_simple(value)}
@@ -33,7 +36,7 @@ def trainer_options(settings: TrainerSettings, objects: Mapping[str, Any]) -> di
     if isinstance(options["accelerator"], str) and isinstance(options["strategy"], str):
         options["accelerator"] = kind
     options["devices"] = [device.index for device in devices] if kind == "cuda" else len(devices)
-    return options | {"precision": _precision(options, devices[0])}
+    return options | {"precision": _precision(options, devices[0], cpu_gains)}
 
 
 def describe(settings: TrainerSettings, options: dict[str, Any]) -> str:
@@ -50,12 +53,12 @@ def describe(settings: TrainerSettings, options: dict[str, Any]) -> str:
     return f"The job runs on {where}{nodes}, at precision {_in_effect(options)}.{rest}"
 
 
-def _precision(options: dict[str, Any], device: torch.device) -> str:
+def _precision(options: dict[str, Any], device: torch.device, cpu_gains: bool) -> str:
     """Weights stay in float32. In half precision, most of an optimiser's steps round to nothing."""
     plugged = any(isinstance(plugin, Precision) for plugin in options["plugins"])
     precision = _SHORT.get(options["precision"], options["precision"])
     if precision == "auto":
-        fast = device.type == "cuda" and has_bfloat16(device) and not plugged
+        fast = (device.type == "cuda" or cpu_gains) and has_bfloat16(device) and not plugged
         precision = "bf16-mixed" if fast else "32-true"
     usable = ["32-true", "bf16-mixed", *["16-mixed"] * (device.type != "cpu")]
     used = _in_effect(options | {"precision": precision})

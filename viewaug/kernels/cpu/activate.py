@@ -2,18 +2,18 @@
 
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, skip_or_none, summed, totals
-from viewaug.kernels.cpu.language import Floats, OwnFloats, compiled
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, gradient_of, skip_or_none
+from viewaug.kernels.cpu.chunks import chunk_of, chunks
+from viewaug.kernels.cpu.language import Features, Floats, FloatSums, compiled
 from viewaug.kernels.cpu.launch import launch
-from viewaug.kernels.cpu.pointwise import chunk_of, chunks
 from viewaug.kernels.cpu.staging import activated, add_pair, load_pair, through_activation
 from viewaug.kernels.cpu.vectors import LANES, load, spread, store
 
 
 def forward(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> Tensor:
     """See `activate_reference`."""
-    y = empty(*x.shape)
-    launch(_forward, *_arguments(x, affine, skip, activation), y)
+    y = empty(*x.shape, dtype=x.dtype)
+    launch(_forward, *_arguments(x, affine, skip, activation), y, dtype=x.dtype)
     return y
 
 
@@ -22,10 +22,12 @@ def backward(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x`, `affine` and `skip`."""
     tasks, *arguments = _arguments(x, affine, skip, activation)
-    grad_x, grad_skip = empty(*x.shape), empty(0) if skip is None else empty(*x.shape)
-    grad_affine = totals(tasks, *affine.shape)
-    launch(_backward, tasks, *arguments, grad.contiguous(), grad_x, grad_affine, grad_skip)
-    return grad_x, summed(grad_affine), grad_skip
+    grad_x = empty(*x.shape, dtype=x.dtype)
+    grad_skip = empty(*((0,) if skip is None else x.shape), dtype=x.dtype)
+    grad_affine = gradient_of(affine)
+    gradients = grad.contiguous(), grad_x, grad_affine, grad_skip
+    launch(_backward, tasks, *arguments, *gradients, dtype=x.dtype)
+    return grad_x, grad_affine, grad_skip
 
 
 def _arguments(x: Tensor, affine: Tensor, skip: Tensor | None, activation: int) -> tuple:
@@ -41,12 +43,12 @@ def _forward(
     stop: int,
     rows: int,
     channels: int,
-    x: Floats,
+    x: Features,
     affine: Floats,
     activation: int,
-    skip: Floats,
+    skip: Features,
     residual: int,
-    y: Floats,
+    y: Features,
 ) -> None:
     for task in range(start, stop):
         clip, first, count = chunk_of(task, rows)
@@ -56,13 +58,13 @@ def _forward(
 
 @compiled
 def activate_rows(
-    y: Floats,
-    x: Floats,
+    y: Features,
+    x: Features,
     count: int,
     channels: int,
     affine: Floats,
     activation: int,
-    skip: Floats,
+    skip: Features,
     residual: int,
 ) -> None:
     for channel in range(0, channels, LANES):
@@ -82,15 +84,15 @@ def _backward(
     stop: int,
     rows: int,
     channels: int,
-    x: Floats,
+    x: Features,
     affine: Floats,
     activation: int,
-    skip: Floats,
+    skip: Features,
     residual: int,
-    grad: Floats,
-    grad_x: Floats,
-    grad_affine: OwnFloats,
-    grad_skip: Floats,
+    grad: Features,
+    grad_x: Features,
+    grad_affine: FloatSums,
+    grad_skip: Features,
 ) -> None:
     for task in range(start, stop):
         clip, first, count = chunk_of(task, rows)

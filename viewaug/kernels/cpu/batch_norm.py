@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from viewaug.kernels.cpu.buffers import empty
-from viewaug.kernels.cpu.language import Doubles, Floats, compiled, inlined
+from viewaug.kernels.cpu.language import Doubles, Floats, Ints, compiled, inlined
 from viewaug.kernels.cpu.launch import launch
 
 
@@ -41,6 +41,13 @@ def fold(norm: list[Tensor], eps: float, clips: int) -> Tensor:
     affine = empty(clips, 2, channels)
     launch(fold_clips, clips, channels, *fixed_statistics(norm, channels), eps, affine)
     return affine
+
+
+def track(statistics: Tensor, mean: Tensor, variance: Tensor, batches: Tensor, rate: float) -> None:
+    """See `track_reference`."""
+    if not statistics.shape == (2, *mean.shape) == (2, *variance.shape) or batches.numel() != 1:
+        raise ValueError(f"Statistics {tuple(statistics.shape)} do not fit {tuple(mean.shape)}.")
+    launch(_track, 1, mean.numel(), statistics, mean, variance, batches, rate)
 
 
 def fixed_statistics(norm: list[Tensor], channels: int) -> list[Tensor]:
@@ -148,3 +155,20 @@ def fold_clips(
             scale = weight[channel] / math.sqrt(variance[channel] + eps)
             affine[2 * clip * channels + channel] = scale
             affine[(2 * clip + 1) * channels + channel] = bias[channel] - mean[channel] * scale
+
+
+@compiled
+def _track(
+    start: int,
+    stop: int,
+    channels: int,
+    statistics: Floats,
+    mean: Floats,
+    variance: Floats,
+    batches: Ints,
+    rate: float,
+) -> None:
+    batches[0] += 1
+    for channel in range(channels):
+        mean[channel] += rate * (statistics[channel] - mean[channel])
+        variance[channel] += rate * (statistics[channels + channel] - variance[channel])

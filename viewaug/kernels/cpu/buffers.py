@@ -1,4 +1,4 @@
-"""The tensors that kernels are given: results, each worker's sums, and optional inputs."""
+"""The tensors that kernels are given: results and optional inputs."""
 
 import mmap
 from ctypes import CDLL, c_size_t, c_void_p
@@ -6,7 +6,6 @@ from ctypes import CDLL, c_size_t, c_void_p
 import torch
 from torch import Tensor
 
-from viewaug.kernels.cpu.launch import workers_for
 from viewaug.kernels.cpu.staging import RAW
 
 _CPU = torch.device("cpu")
@@ -14,9 +13,9 @@ _HUGE_PAGE = 2 << 20
 _madvise = CDLL(None).madvise if hasattr(mmap, "MADV_HUGEPAGE") else None
 
 
-def empty(*shape: int) -> Tensor:
-    """Room for a float32 result."""
-    result = torch.empty(shape, dtype=torch.float32, device=_CPU)
+def empty(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Room for a result."""
+    result = torch.empty(shape, dtype=dtype, device=_CPU)
     if _madvise and result.nbytes >= 2 * _HUGE_PAGE:
         # Touching fresh memory a small page at a time would take longer than the kernel does.
         skipped = -result.data_ptr() % _HUGE_PAGE
@@ -25,14 +24,8 @@ def empty(*shape: int) -> Tensor:
     return result
 
 
-def totals(tasks: int, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-    """Zeros for each worker to add to."""
-    return torch.zeros((workers_for(tasks), *shape), dtype=dtype, device=_CPU)
-
-
-def summed(parts: Tensor) -> Tensor:
-    """The result of the workers' `totals`."""
-    return parts.squeeze_(0) if parts.shape[0] == 1 else parts.sum(0)
+def gradient_of(affine: Tensor | None) -> Tensor:
+    return empty(0) if affine is None else empty(*affine.shape)
 
 
 def affine_or_raw(x: Tensor, affine: Tensor | None, activation: int) -> tuple[Tensor, int]:
@@ -47,7 +40,7 @@ def affine_or_raw(x: Tensor, affine: Tensor | None, activation: int) -> tuple[Te
 def skip_or_none(y: Tensor, skip: Tensor | None) -> tuple[Tensor, bool]:
     """The `skip` and `residual` arguments of a kernel that writes `y`."""
     if skip is None:
-        return _NOTHING, False
+        return y, False
     if skip.shape != y.shape:
         raise ValueError(f"A skip {tuple(skip.shape)} does not fit clips {tuple(y.shape)}.")
     return skip.contiguous(), True

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import torch
 from llvmlite import binding
 from numba import types
 from numba.core import cgutils
@@ -39,21 +40,34 @@ class _VectorType(types.Type):
     pass
 
 
-_vector = _VectorType("vector")
-register_model(_VectorType)(lambda dmm, kind: models.PrimitiveModel(dmm, kind, vectors.FLOATS))
+_vector, _wide = _VectorType("vector"), _VectorType("wide vector")
+_LAYOUTS = {_vector: vectors.FLOATS, _wide: vectors.DOUBLES}
+register_model(_VectorType)(lambda dmm, kind: models.PrimitiveModel(dmm, kind, _LAYOUTS[kind]))
+_ELEMENTS: dict[torch.dtype | None, types.Type] = {
+    torch.bfloat16: types.uint16,
+    torch.float32: types.float32,
+    torch.float64: types.float64,
+    torch.int64: types.int64,
+    torch.uint8: types.uint8,
+}
 _RESULTS = {
     "vector": _vector,
     "vectors": types.CPointer(_vector),
+    "wide vector": _wide,
+    "floats": types.CPointer(types.float32),
+    "halves": types.CPointer(types.uint16),
+    "ints": types.CPointer(types.int64),
     "float": types.float32,
+    "int": types.int64,
     "nothing": types.void,
 }
 
 
 @global_compiler_lock
-def compile_kernel(kernel: Callable[..., None]) -> bytes:
+def compile_kernel(kernel: Callable[..., None], dtype: torch.dtype) -> bytes:
     """An object file that defines `entry`, and needs nothing of Numba's or Python's."""
     _declare_marked()
-    arguments = types.Tuple([_numba_type(each) for each in parameters(kernel)])
+    arguments = types.Tuple([_numba_type(each) for each in parameters(kernel, dtype)])
     packed = types.CPointer(types.Tuple([types.int64, types.int64, arguments]))
 
     @numba.njit(types.void(types.int64, types.int64, packed), _nrt=False, **_OPTIONS)
@@ -85,7 +99,7 @@ def _without_unused(module: binding.ModuleRef) -> bytes:
 
 def _numba_type(parameter: Any) -> types.Type:
     if isinstance(parameter, Pointer):
-        return types.CPointer(getattr(types, str(parameter.dtype).removeprefix("torch.")))
+        return types.CPointer(_ELEMENTS[parameter.dtype])
     if parameter in (int, float):
         return numba.typeof(parameter())
     return types.NamedUniTuple(types.int64, len(parameter._fields), parameter)
@@ -111,14 +125,15 @@ def _declare_instruction(emit: Callable[..., Any], result: types.Type) -> None:
 
 def _declare_arithmetic(symbol: Callable[..., Any], opcode: str) -> None:
     def result(left: types.Type, right: types.Type) -> types.Type | None:
-        return _vector if _vector in (left, right) else None
+        return next((kind for kind in (_wide, _vector) if kind in (left, right)), None)
 
-    def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
-        left, right = (vectors.as_vector(builder, operand) for operand in operands)
+    def generate(_context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        kind = _LAYOUTS[signature.return_type]
+        left, right = (vectors.as_vector(builder, operand, kind) for operand in operands)
         return getattr(builder, opcode)(left, right, flags=_FUSE)
 
     type_callable(symbol)(lambda _: result)
-    for pair in (_vector, _vector), (_vector, types.Number), (types.Number, _vector):
+    for pair in (_VectorType,) * 2, (_VectorType, types.Number), (types.Number, _VectorType):
         lower_builtin(symbol, *pair)(generate)
 
 

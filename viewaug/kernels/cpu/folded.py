@@ -1,14 +1,16 @@
 """For inference: a 1x1x1 convolution, its BatchNorm, the residual sum and the ReLU in one pass."""
 
+import torch
 from torch import Tensor
 
 from viewaug.kernels.activation import IDENTITY, RELU
 from viewaug.kernels.cpu.activate import activate_rows
 from viewaug.kernels.cpu.batch_norm import fixed_statistics, fold_clips
 from viewaug.kernels.cpu.buffers import affine_or_raw, empty, skip_or_none
+from viewaug.kernels.cpu.chunks import Shape, chunk_of, plan
 from viewaug.kernels.cpu.language import Floats, ScratchFloats, ScratchInts, compiled
 from viewaug.kernels.cpu.launch import launch
-from viewaug.kernels.cpu.pointwise import Shape, chunk_of, convolve_chunk, plan, prepare, room
+from viewaug.kernels.cpu.pointwise import convolve_chunk, prepare, room
 
 
 def forward(
@@ -22,6 +24,9 @@ def forward(
     relu: bool,
 ) -> Tensor:
     """See `folded_pointwise_reference`."""
+    if x.dtype == torch.bfloat16:  # Only a frozen layer of a network in training gives it.
+        skip = None if skip is None else skip.float()
+        return forward(x.float(), affine, weight, activation, norm, eps, skip, relu).bfloat16()
     shape, tasks = plan(x.shape, weight.shape)
     y = empty(*x.shape[:-1], shape.outputs)
     launch(

@@ -14,18 +14,21 @@ import torch
 
 @dataclass(frozen=True, slots=True)
 class Pointer:
-    dtype: torch.dtype
-    own: bool = False
+    dtype: torch.dtype | None
+    """None is that of the features."""
+    summed: bool = False
     scratch: bool = False
 
 
+# Features or their gradients, in float32 or bfloat16. A kernel is compiled for each that it meets.
+Features = Annotated[Any, Pointer(None)]
 Floats = Annotated[Any, Pointer(torch.float32)]
 Doubles = Annotated[Any, Pointer(torch.float64)]
 Ints = Annotated[Any, Pointer(torch.int64)]
 Bytes = Annotated[Any, Pointer(torch.uint8)]
-# The tensor has a row for each worker, and a worker is given only its own.
-OwnFloats = Annotated[Any, Pointer(torch.float32, own=True)]
-OwnDoubles = Annotated[Any, Pointer(torch.float64, own=True)]
+# Each worker adds to zeros of its own, and the caller's tensor gets their sum.
+FloatSums = Annotated[Any, Pointer(torch.float32, summed=True)]
+DoubleSums = Annotated[Any, Pointer(torch.float64, summed=True)]
 # The caller gives a length, and each worker gets that much uninitialised memory.
 ScratchFloats = Annotated[Any, Pointer(torch.float32, scratch=True)]
 ScratchInts = Annotated[Any, Pointer(torch.int64, scratch=True)]
@@ -60,7 +63,8 @@ def instruction(result: str) -> Callable[[Callable[..., Any]], Any]:
     return mark
 
 
-def parameters(kernel: Callable[..., None]) -> list[Any]:
+def parameters(kernel: Callable[..., None], features: torch.dtype) -> list[Any]:
     """What follows `start` and `stop`: each a `Pointer`, int, float or named tuple of ints."""
     annotations = list(kernel.__annotations__.values())[2:-1]
-    return [get_args(each)[1] if get_args(each) else each for each in annotations]
+    kinds = [get_args(each)[1] if get_args(each) else each for each in annotations]
+    return [Pointer(features) if kind == Pointer(None) else kind for kind in kinds]

@@ -16,41 +16,46 @@ import torch
 
 from viewaug.kernels.cpu.language import Pointer, parameters
 from viewaug.kernels.cpu.machine_code import address_of
+from viewaug.kernels.cpu.sums import ADD_UP
 
 _CACHE_LINE = 64
 
 
-def workers_for(tasks: int) -> int:
-    """How many workers share `tasks`. Each gets a fixed range, so sums repeat bit for bit."""
-    return max(1, min(tasks, torch.get_num_threads()))
+def launch(
+    kernel: Callable[..., None], tasks: int, *arguments: Any, dtype: torch.dtype = torch.float32
+) -> None:
+    """Share `tasks` among the threads. Each gets a fixed range, so sums repeat bit for bit.
 
-
-def launch(kernel: Callable[..., None], tasks: int, *arguments: Any) -> None:
-    """Run `kernel` on `workers_for(tasks)` threads. Tensors must be contiguous, on the CPU."""
-    entry, pointers, layout, length = _loaded(kernel)
-    workers = workers_for(tasks)
-    words: list[float] = []
-    steps, offsets, reserved = [0] * length, {}, 0
-    for pointer, argument in zip(pointers, arguments, strict=True):
+    Tensors must be contiguous, on the CPU. `dtype` is that of the features.
+    """
+    loaded, workers = _loaded(kernel, dtype), max(1, min(tasks, torch.get_num_threads()))
+    words: list[Any] = []
+    private, reserved = [], 0
+    for pointer, argument in zip(loaded.pointers, arguments, strict=True):
         if pointer is None:
             words += argument if isinstance(argument, tuple) else (argument,)
-        elif pointer.scratch:
-            offsets[len(words)] = reserved
-            reserved += -(-argument * pointer.dtype.itemsize // _CACHE_LINE) * _CACHE_LINE
-            words.append(0)
-        elif argument.dtype is pointer.dtype and argument.is_cpu and argument.is_contiguous():
-            if pointer.own:
-                steps[len(words)] = argument.nbytes // workers
-            words.append(argument.data_ptr())
-        else:
+            continue
+        if not pointer.scratch and not (
+            argument.dtype is pointer.dtype and argument.is_cpu and argument.is_contiguous()
+        ):
             given = f"{argument.dtype} on {argument.device} with strides {argument.stride()}"
             raise TypeError(f"A kernel needs contiguous {pointer.dtype} on the CPU, not {given}.")
-    if offsets:
-        first = _SCRATCH.address(workers * reserved)
-        for index, offset in offsets.items():
-            words[index], steps[index] = first + offset, reserved
-    if _parallel_for(0, workers, 1, entry, layout.pack(tasks, workers, *words, *steps)):
-        raise RuntimeError(f"torch could not run {kernel.__name__} on its threads.")
+        if pointer.scratch or pointer.summed:
+            size = argument.nbytes if pointer.summed else argument * pointer.dtype.itemsize
+            size = -(-size // _CACHE_LINE) * _CACHE_LINE
+            private.append((len(words), reserved, size, argument if pointer.summed else None))
+            reserved += workers * size
+        words.append(0 if pointer.scratch else argument.data_ptr())
+    steps, first = [0] * len(words), _SCRATCH.address(reserved)
+    for index, offset, size, total in private:
+        words[index], steps[index] = first + offset, size
+        if total is not None:
+            ctypes.memset(first + offset, 0, workers * size)
+    loaded.run(tasks, workers, *words, *steps)
+    for index, _, size, total in private:
+        if total is not None and (count := total.numel()):
+            parts = words[index], size // total.itemsize, total.data_ptr(), count
+            _loaded(ADD_UP[total.dtype], torch.float32).run(workers, 1, *parts, 0, 0, 0, 0)
 
 
 class _Scratch(threading.local):
@@ -64,13 +69,22 @@ class _Scratch(threading.local):
         return self.memory.data_ptr()
 
 
-@functools.cache
-def _loaded(kernel: Callable[..., None]) -> tuple[int, list[Pointer | None], struct.Struct, int]:
-    """Its address, what its arguments point at, their packing and their count of words."""
-    kinds = parameters(kernel)
-    pointers = [kind if isinstance(kind, Pointer) else None for kind in kinds]
-    codes = "".join(map(_struct_codes, kinds))
-    return address_of(kernel), pointers, struct.Struct(f"qq{codes}{len(codes)}q"), len(codes)
+class _Kernel:
+    """One that is ready to run on features of one type."""
+
+    def __init__(self, kernel: Callable[..., None], dtype: torch.dtype) -> None:
+        if dtype not in (torch.float32, torch.bfloat16):
+            raise TypeError(f"A kernel needs features in float32 or bfloat16, not {dtype}.")
+        kinds = parameters(kernel, dtype)
+        self.pointers: list[Any] = [kind if isinstance(kind, Pointer) else None for kind in kinds]
+        codes = "".join(map(_struct_codes, kinds))
+        self._pack = struct.Struct(f"qq{codes}{len(codes)}q").pack
+        self._name, self._entry = kernel.__name__, address_of(kernel, dtype)
+
+    def run(self, tasks: int, workers: int, *words: float) -> None:
+        """The arguments' words, and then by how much each grows from one worker to the next."""
+        if _parallel_for(0, workers, 1, self._entry, self._pack(tasks, workers, *words)):
+            raise RuntimeError(f"torch could not run {self._name} on its threads.")
 
 
 def _struct_codes(parameter: Any) -> str:
@@ -89,5 +103,6 @@ def _find_parallel_for() -> Any:
     return function
 
 
+_loaded = functools.cache(_Kernel)
 _SCRATCH = _Scratch()
 _parallel_for = _find_parallel_for()

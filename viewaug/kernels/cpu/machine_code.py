@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import torch
 from llvmlite import binding
 
 from viewaug.files import atomic, default_cache
@@ -18,14 +19,14 @@ _ENGINES = []
 """Code lasts as long as its engine does."""
 
 
-def address_of(kernel: Callable[..., None]) -> int:
+def address_of(kernel: Callable[..., None], dtype: torch.dtype = torch.float32) -> int:
     """Of the kernel as a C function `entry(first worker, last worker, packed arguments)`."""
-    name = f"{kernel.__module__.rpartition('.')[2]}.{kernel.__name__}.{_digest()}.o"
+    name = f"{kernel.__module__.rpartition('.')[2]}.{kernel.__name__}.{dtype}.{_digest()}.o"
     path = _folder() / name
     if not (code := _read(path)):
         from viewaug.kernels.cpu.compiler import compile_kernel
 
-        code = compile_kernel(kernel)
+        code = compile_kernel(kernel, dtype)
         with suppress(OSError), atomic(path) as draft:  # Or else each process compiles it.
             draft.write_bytes(hashlib.sha256(code).digest() + code)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), processor.target_machine())

@@ -1,8 +1,22 @@
 """Products of small matrices that sit in the cache, and the layout of their right operand."""
 
-from viewaug.kernels.cpu.language import Floats, Ints, compiled, inlined
+from typing import Any
+
+from viewaug.kernels.cpu.language import Features, Floats, Ints, compiled, inlined
+from viewaug.kernels.cpu.pairs import add_products
 from viewaug.kernels.cpu.prefetch import Prefetches, prefetch_part
-from viewaug.kernels.cpu.vectors import LANES, TILE, interleave, load, registers, spread, store
+from viewaug.kernels.cpu.vectors import (
+    LANES,
+    TILE,
+    Vector,
+    int_registers,
+    interleave,
+    keep_rolled,
+    load,
+    registers,
+    spread,
+    store,
+)
 
 _SHUFFLES = LANES.bit_length() - 1
 
@@ -14,7 +28,7 @@ def padded(width: int) -> int:
 
 
 @compiled
-def pad_rows(target: Floats, source: Floats, height: int, width: int) -> None:
+def pad_rows(target: Features, source: Features, height: int, width: int) -> None:
     """Copy a (height, width) matrix into padded rows."""
     for row in range(height):
         for column in range(0, width, LANES):
@@ -50,8 +64,21 @@ def multiples(table: Ints, count: int, step: int) -> Ints:
 
 
 @compiled
-def matmul(
-    out: Floats,
+def matmul(out: Features, *operands: Any) -> None:
+    """`_multiply` in float32."""
+    _multiply(False, out, *operands)
+
+
+@compiled
+def matmul_pairs(out: Features, *operands: Any) -> None:
+    """`_multiply` where each element of both operands holds two steps of the sum, in bfloat16."""
+    _multiply(True, out, *operands)
+
+
+@inlined
+def _multiply(
+    paired: bool,
+    out: Features,
     a: Floats,
     rows: Ints,
     columns: Ints,
@@ -66,23 +93,22 @@ def matmul(
 
     A[i, k] is `a[rows[i] + columns[k]]`: a matrix, its transpose, or the patches of an image.
     """
+    step, steps = 0, (height + TILE - 1) // TILE * ((width + 2 * LANES - 1) // (2 * LANES))
     for top in range(0, height, TILE):
         last = min(TILE, height - top) - 1
         for left in range(0, width, 2 * LANES):
-            done = top * width + left * (last + 1)
-            prefetch_part(
-                prefetches, done, done + min(2 * LANES, width - left) * (last + 1), height * width
-            )
+            prefetch_part(prefetches, step, steps)
+            step += 1
             operands = (out + (top * width + left), a, rows + top, columns, b + left)
             if width - left > LANES:
-                _tile(*operands, last, depth, width, width - left, accumulate, True)
+                _tile(*operands, last, depth, width, width - left, accumulate, True, paired)
             else:
-                _tile(*operands, last, depth, width, width - left, accumulate, False)
+                _tile(*operands, last, depth, width, width - left, accumulate, False, paired)
 
 
 @inlined
 def _tile(
-    out: Floats,
+    out: Features,
     a: Floats,
     rows: Ints,
     columns: Ints,
@@ -93,19 +119,22 @@ def _tile(
     count: int,
     accumulate: bool,
     wide: bool,
+    paired: bool,
 ) -> None:
     """`TILE` rows by one vector, or two if `wide`. Rows past `last` repeat it."""
-    left, right = registers(), registers()
+    left, right, starts = registers(), registers(), int_registers()
     for row in range(TILE):
         left[row] = right[row] = spread(0)
+        starts[row] = rows[min(row, last)]
     pitch = padded(width)
     for k in range(depth):
-        b_left = load(b + k * pitch)
+        keep_rolled()
+        column, b_left = a + columns[k], load(b + k * pitch)
         b_right = load(b + (k * pitch + LANES)) if wide else b_left
         for row in range(TILE):
-            value = spread((a + rows[min(row, last)])[columns[k]])
-            left[row] += value * b_left
-            right[row] += value * b_right
+            value = spread(column[starts[row]])
+            left[row] = _add_product(left[row], value, b_left, paired)
+            right[row] = _add_product(right[row], value, b_right, paired)
     for row in range(TILE):
         if row <= last:
             target = out + row * width
@@ -116,3 +145,8 @@ def _tile(
                 if accumulate:
                     right[row] += load(target + LANES, count - LANES)
                 store(target + LANES, right[row], count - LANES)
+
+
+@inlined
+def _add_product(total: Vector, a: Vector, b: Vector, paired: bool) -> Vector:
+    return add_products(total, a, b) if paired else total + a * b

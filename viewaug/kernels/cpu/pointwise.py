@@ -1,21 +1,20 @@
 """1x1x1 convolution: a matrix product on chunks of rows small enough to stay in the cache."""
 
-import functools
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import affine_or_raw, empty, summed, totals
+from viewaug.kernels.cpu import pointwise_pairs
+from viewaug.kernels.cpu.buffers import affine_or_raw, empty, gradient_of
+from viewaug.kernels.cpu.chunks import CHUNK, Shape, chunk_of, plan
 from viewaug.kernels.cpu.language import (
+    Doubles,
+    DoubleSums,
     Floats,
+    FloatSums,
     Ints,
-    OwnDoubles,
-    OwnFloats,
     ScratchFloats,
     ScratchInts,
     compiled,
-    inlined,
 )
 from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import matmul, multiples, pad_columns, pad_rows, padded
@@ -27,36 +26,6 @@ from viewaug.kernels.cpu.staging import (
     stage_input,
     unstage_input,
 )
-from viewaug.kernels.cpu.vectors import TILE
-
-CHUNK = 96
-"""The most rows in a task; a multiple of every `TILE`."""
-
-
-class Shape(NamedTuple):
-    rows: int  # of one clip
-    inputs: int
-    outputs: int
-
-
-@inlined
-def _chunk_rows(rows: int) -> int:
-    """Whole tiles, in an even number of equal chunks, so that even one clip shares out well."""
-    parts = 1 if rows <= CHUNK else (rows + 2 * CHUNK - 1) // (2 * CHUNK) * 2
-    return (rows + parts * TILE - 1) // (parts * TILE) * TILE
-
-
-@inlined
-def chunks(rows: int) -> int:
-    """The tasks in one clip."""
-    return (rows - 1) // _chunk_rows(rows) + 1
-
-
-@inlined
-def chunk_of(task: int, rows: int) -> tuple[int, int, int]:
-    """A task's clip, its first row in the batch, and its number of rows."""
-    clip, first = task // chunks(rows), task % chunks(rows) * _chunk_rows(rows)
-    return clip, clip * rows + first, min(_chunk_rows(rows), rows - first)
 
 
 def forward(
@@ -64,10 +33,11 @@ def forward(
 ) -> tuple[Tensor, Tensor]:
     """See `pointwise_reference`."""
     shape, tasks = plan(x.shape, weight.shape)
-    y = empty(*x.shape[:-1], shape.outputs)
-    moments = totals(tasks, x.shape[0], 2, shape.outputs, dtype=torch.float64)
+    paired = x.dtype == torch.bfloat16
+    y = empty(*x.shape[:-1], shape.outputs, dtype=x.dtype)
+    moments = empty(x.shape[0], 2, shape.outputs, dtype=torch.float64)
     launch(
-        _forward,
+        pointwise_pairs.forward if paired else _forward,
         tasks,
         shape,
         x.contiguous(),
@@ -75,9 +45,10 @@ def forward(
         weight.contiguous(),
         y,
         moments,
-        *room(shape),
+        *(pointwise_pairs.room if paired else room)(shape),
+        dtype=x.dtype,
     )
-    return y, summed(moments)
+    return y, moments
 
 
 def backward(
@@ -91,12 +62,12 @@ def backward(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of `x`, `affine` and `weight`."""
     shape, tasks = plan(x.shape, weight.shape)
-    grad_x = empty(*x.shape)
-    grad_affine = totals(tasks, x.shape[0], 2, shape.inputs)
-    grad_weight = totals(tasks, *weight.shape)
-    pitch = padded(shape.inputs)
+    paired = x.dtype == torch.bfloat16
+    grad_x = empty(*x.shape, dtype=x.dtype)
+    grad_affine = gradient_of(affine)
+    grad_weight = empty(*weight.shape)
     launch(
-        _backward,
+        pointwise_pairs.backward if paired else _backward,
         tasks,
         shape,
         x.contiguous(),
@@ -104,29 +75,24 @@ def backward(
         weight.contiguous(),
         y,
         grad.contiguous(),
-        grad_moments.float().contiguous(),
+        grad_moments.contiguous(),
         grad_x,
         grad_affine,
         grad_weight,
-        shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs)),
-        CHUNK + shape.outputs,
+        *(pointwise_pairs.room if paired else _room_for_gradients)(shape),
+        dtype=x.dtype,
     )
-    return grad_x, summed(grad_affine), summed(grad_weight)
-
-
-@functools.lru_cache(maxsize=256)
-def plan(x: torch.Size, weight: torch.Size) -> tuple[Shape, int]:
-    """The shape and the number of tasks."""
-    clips, frames, height, width, inputs = x
-    if weight[1:] != (inputs, 1, 1, 1):
-        raise ValueError(f"Weights {tuple(weight)} do not fit {inputs} channels.")
-    shape = Shape(frames * height * width, inputs, weight[0])
-    return shape, clips * chunks(shape.rows)
+    return grad_x, grad_affine, grad_weight
 
 
 def room(shape: Shape) -> tuple[int, int]:
     """The lengths of `space` and `tables` for `prepare` and `convolve_chunk`."""
     return shape.inputs * padded(shape.outputs) + CHUNK * padded(shape.inputs), CHUNK + shape.inputs
+
+
+def _room_for_gradients(shape: Shape) -> tuple[int, int]:
+    pitch = padded(shape.inputs)
+    return shape.outputs * pitch + CHUNK * (pitch + padded(shape.outputs)), CHUNK + shape.outputs
 
 
 @compiled
@@ -154,7 +120,8 @@ def convolve_chunk(
     prefetches = following(source, count * inputs), following(target, count * outputs)
     if activation != RAW:
         staged = space + inputs * padded(outputs)
-        stage_input(staged, source, count, inputs, affine + clip * 2 * inputs, activation)
+        own = affine + clip * 2 * inputs
+        stage_input(staged, (padded(inputs), 1), source, count, inputs, own, activation)
         source = staged
     matmul(target, source, tables, tables + CHUNK, space, count, inputs, outputs, False, prefetches)
     return target
@@ -170,7 +137,7 @@ def _forward(
     activation: int,
     weight: Floats,
     y: Floats,
-    moments: OwnDoubles,
+    moments: DoubleSums,
     space: ScratchFloats,
     tables: ScratchInts,
 ) -> None:
@@ -192,10 +159,10 @@ def _backward(
     weight: Floats,
     y: Floats,
     grad: Floats,
-    grad_moments: Floats,
+    grad_moments: Doubles,
     grad_x: Floats,
-    grad_affine: OwnFloats,
-    grad_weight: OwnFloats,
+    grad_affine: FloatSums,
+    grad_weight: FloatSums,
     space: ScratchFloats,
     tables: ScratchInts,
 ) -> None:
@@ -208,10 +175,11 @@ def _backward(
     for task in range(start, stop):
         clip, first, count = chunk_of(task, rows)
         at, pair = first * outputs, clip * 2 * outputs
-        stage_gradient(slopes, grad + at, y + at, count, outputs, grad_moments + pair)
+        steps = padded(outputs), 1
+        stage_gradient(slopes, steps, grad + at, y + at, count, outputs, grad_moments + pair)
         prefetches = following(grad + at, count * outputs), following(y + at, count * outputs)
         at, pair = first * inputs, clip * 2 * inputs
-        stage_input(staged, x + at, count, inputs, affine + pair, activation)
+        stage_input(staged, (padded(inputs), 1), x + at, count, inputs, affine + pair, activation)
         matmul(
             grad_weight,
             slopes,

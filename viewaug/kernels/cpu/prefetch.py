@@ -4,25 +4,27 @@ Kernels read and write memory in bursts between spells of arithmetic, which the 
 prefetcher does not bridge.
 """
 
-from viewaug.kernels.cpu.language import Floats, inlined
-from viewaug.kernels.cpu.vectors import prefetch
+from viewaug.kernels.cpu.language import Features, inlined
+from viewaug.kernels.cpu.vectors import itemsize, keep_rolled, prefetch
 
-Prefetches = tuple[tuple[Floats, int], ...]
-"""Stretches of memory that are needed next: where each starts, and how many floats it has."""
+Prefetches = tuple[tuple[Features, int], ...]
+"""Stretches of memory that are needed next: where each starts, and how many numbers it has."""
 
-_LINE = 16
+_LINE = 64
 
 
 @inlined
-def prefetch_part(prefetches: Prefetches, first: int, last: int, whole: int) -> None:
-    """Fetch the part of each stretch from `first / whole` to `last / whole`."""
+def prefetch_part(prefetches: Prefetches, step: int, steps: int) -> None:
+    """Fetch one of `steps` parts of each stretch. Each has as many lines, which is predictable."""
     for start, count in prefetches:
-        lines = count / (_LINE * whole)
-        for line in range(int(first * lines), int(last * lines)):
-            prefetch(start + line * _LINE)
+        share, per_line = count / steps, _LINE // itemsize(start)
+        first = start + int(step * share)
+        for line in range(int(share / per_line) + 1):
+            keep_rolled()
+            prefetch(first + line * per_line)
 
 
 @inlined
-def following(start: Floats, count: int) -> tuple[Floats, int]:
-    """The stretch that comes after these `count` floats, and is as long."""
+def following(start: Features, count: int) -> tuple[Features, int]:
+    """The stretch that comes after these `count` numbers, and is as long."""
     return start + count, count

@@ -2,23 +2,24 @@
 
 Before it, the previous BatchNorm and activation; after it, the moments for the next BatchNorm;
 and the gradients of both. Rows are (count, channels). `affine` and `moments` are one clip's:
-(2, channels). Staged rows are padded to whole vectors.
+(2, channels). Staged rows are padded to whole vectors, and the vector that starts at a channel
+lies at `row * steps[0] + channel * steps[1]`.
 """
 
 import math
 
 from viewaug.kernels.activation import RELU, SWISH
-from viewaug.kernels.cpu.language import Doubles, Floats, compiled, inlined
-from viewaug.kernels.cpu.matmul import padded
+from viewaug.kernels.cpu.language import Doubles, Features, Floats, compiled, inlined
 from viewaug.kernels.cpu.vectors import (
     LANES,
     Vector,
+    add_wide,
     as_exponent,
     if_at_most,
-    lane,
     load,
     spread,
     store,
+    widen,
 )
 
 RAW = -1
@@ -76,6 +77,16 @@ def load_pair(pair: Floats, channel: int, channels: int) -> tuple[Vector, Vector
 
 
 @inlined
+def load_affine(
+    affine: Floats, channel: int, channels: int, activation: int
+) -> tuple[Vector, Vector]:
+    """A vector of scales and one of shifts."""
+    if activation == RAW:
+        return spread(1), spread(0)
+    return load_pair(affine, channel, channels)
+
+
+@inlined
 def add_pair(pair: Floats, channel: int, channels: int, first: Vector, second: Vector) -> None:
     """Add a vector to each row of a (2, channels) array."""
     old_first, old_second = load_pair(pair, channel, channels)
@@ -85,23 +96,27 @@ def add_pair(pair: Floats, channel: int, channels: int, first: Vector, second: V
 
 @compiled
 def stage_input(
-    staged: Floats, x: Floats, count: int, channels: int, affine: Floats, activation: int
+    staged: Features,
+    steps: tuple[int, int],
+    x: Features,
+    count: int,
+    channels: int,
+    affine: Floats,
+    activation: int,
 ) -> None:
     """Stage `activation(x * scale + shift)`."""
     for channel in range(0, channels, LANES):
-        scale, shift = spread(1), spread(0)
-        if activation != RAW:
-            scale, shift = load_pair(affine, channel, channels)
+        scale, shift = load_affine(affine, channel, channels, activation)
         for row in range(count):
             value = load(x + (row * channels + channel), channels - channel)
             value = activated(value * scale + shift, activation)
-            store(staged + (row * padded(channels) + channel), value)
+            store(staged + (row * steps[0] + channel * steps[1]), value)
 
 
 @compiled
 def unstage_input(
-    grad: Floats,
-    x: Floats,
+    grad: Features,
+    x: Features,
     count: int,
     channels: int,
     affine: Floats,
@@ -126,7 +141,7 @@ def unstage_input(
 
 
 @compiled
-def add_moments(moments: Doubles, y: Floats, count: int, channels: int) -> None:
+def add_moments(moments: Doubles, y: Features, count: int, channels: int) -> None:
     """Add each channel's sum and sum of squares.
 
     They are taken about the first row and moved to zero in float64, so that a mean far above the
@@ -142,17 +157,22 @@ def add_moments(moments: Doubles, y: Floats, count: int, channels: int) -> None:
             lower = load(y + ((row + 1) * channels + channel), rest) - origin
             total += upper + lower
             squares += upper * upper + lower * lower
-        for index in range(min(LANES, rest)):
-            start, moved = 1.0 * y[channel + index], 1.0 * lane(total, index)
-            moments[channel + index] += moved + count * start
-            moments[channels + channel + index] += lane(squares, index) + start * (
-                2 * moved + count * start
-            )
+        start, moved = widen(origin), widen(total)
+        add_wide(moments + channel, moved + count * start, rest)
+        add_wide(
+            moments + (channels + channel), squares + start * (2 * moved + count * start), rest
+        )
 
 
 @compiled
 def stage_gradient(
-    staged: Floats, grad: Floats, y: Floats, count: int, channels: int, grad_moments: Floats
+    staged: Floats,
+    steps: tuple[int, int],
+    grad: Features,
+    y: Features,
+    count: int,
+    channels: int,
+    grad_moments: Doubles,
 ) -> None:
     """Stage the whole gradient of `y`: its own, and what flows back through its moments."""
     for channel in range(0, channels, LANES):
@@ -161,4 +181,4 @@ def stage_gradient(
         for row in range(count):
             at = row * channels + channel
             whole = load(y + at, rest) * (2 * grad_squares) + grad_total + load(grad + at, rest)
-            store(staged + (row * padded(channels) + channel), whole)
+            store(staged + (row * steps[0] + channel * steps[1]), whole)

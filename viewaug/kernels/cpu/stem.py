@@ -6,11 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from viewaug.kernels.cpu.buffers import empty, summed, totals
-from viewaug.kernels.cpu.language import Floats, Ints, OwnFloats, ScratchFloats, compiled
+from viewaug.kernels.cpu.buffers import empty
+from viewaug.kernels.cpu.chunks import CHUNK, Shape, chunk_of, chunks
+from viewaug.kernels.cpu.language import Features, Floats, FloatSums, Ints, ScratchFloats, compiled
 from viewaug.kernels.cpu.launch import launch
 from viewaug.kernels.cpu.matmul import matmul, pad_columns, pad_rows, padded
-from viewaug.kernels.cpu.pointwise import CHUNK, Shape, chunk_of, chunks
 from viewaug.kernels.cpu.prefetch import following
 from viewaug.kernels.references import video_gradient
 
@@ -19,9 +19,10 @@ def forward(video: Tensor, weight: Tensor, stride: int) -> Tensor:
     """See `stem_reference`."""
     tasks, shape, *patches = _patches(video, weight, stride)
     clips, _, frames, height, width = video.shape
-    y = empty(clips, frames, (height - 1) // stride + 1, (width - 1) // stride + 1, shape.outputs)
+    size = (height - 1) // stride + 1, (width - 1) // stride + 1
+    y = empty(clips, frames, *size, shape.outputs, dtype=video.dtype)
     matrix = shape.inputs * padded(shape.outputs)
-    launch(_forward, tasks, shape, *patches, weight.contiguous(), y, matrix)
+    launch(_forward, tasks, shape, *patches, weight.contiguous(), y, matrix, dtype=y.dtype)
     return y
 
 
@@ -35,10 +36,12 @@ def backward(
 
 def _weight_gradient(grad: Tensor, video: Tensor, weight: Tensor, stride: int) -> Tensor:
     tasks, shape, *patches = _patches(video, weight, stride)
-    transposed = totals(tasks, shape.inputs, shape.outputs)
+    transposed = empty(shape.inputs, shape.outputs)
     slopes = CHUNK * padded(shape.outputs)
-    launch(_backward, tasks, shape, *patches, grad.contiguous(), transposed, slopes)
-    return summed(transposed).T.contiguous().view(weight.shape)
+    launch(
+        _backward, tasks, shape, *patches, grad.contiguous(), transposed, slopes, dtype=grad.dtype
+    )
+    return transposed.T.contiguous().view(weight.shape)
 
 
 def _patches(video: Tensor, weight: Tensor, stride: int) -> tuple:
@@ -46,9 +49,10 @@ def _patches(video: Tensor, weight: Tensor, stride: int) -> tuple:
     outputs, colours, depth, tall, wide = weight.shape
     if (colours, depth) != (video.shape[1], 1) or tall * wide % 2 == 0:
         raise ValueError(f"Weights {tuple(weight.shape)} do not fit clips {tuple(video.shape)}.")
-    # The tables follow either layout, so the only copy is the one that pads.
+    # The tables follow either layout, so neither is copied into the other.
     layout = torch.channels_last_3d if video.stride(1) == 1 else torch.contiguous_format
-    clips = F.pad(video, (wide // 2,) * 2 + (tall // 2,) * 2).contiguous(memory_format=layout)
+    clips = F.pad(video, (wide // 2,) * 2 + (tall // 2,) * 2)
+    clips = clips.float().contiguous(memory_format=layout)
     corners, taps = _offsets(clips.shape[1:], clips.stride()[1:], tall, wide, stride)
     shape = Shape(len(corners), len(taps), outputs)
     memory = clips.as_strided((clips.numel(),), (1,))
@@ -75,7 +79,7 @@ def _forward(
     corners: Ints,
     taps: Ints,
     weight: Floats,
-    y: Floats,
+    y: Features,
     matrix: ScratchFloats,
 ) -> None:
     rows, inputs, outputs = shape
@@ -97,8 +101,8 @@ def _backward(
     clip_size: int,
     corners: Ints,
     taps: Ints,
-    grad: Floats,
-    transposed: OwnFloats,
+    grad: Features,
+    transposed: FloatSums,
     slopes: ScratchFloats,
 ) -> None:
     rows, inputs, outputs = shape

@@ -28,3 +28,4 @@ depthwise = _operator(gpu_depthwise, references.depthwise_reference, reads_outpu
 batch_norm = _operator(gpu_batch_norm, references.batch_norm_reference)
 excite = _operator(gpu_excite, references.excite_reference, tensors=6)
 activate = _operator(gpu_activate, activate_reference)
+track = references.track_reference

@@ -20,6 +20,7 @@ class ActionModule(ScheduledModule):
         self.jitter = settings.augment.colour
         self.mirror = mirror
 
+    @torch.autocast("cpu", enabled=False)  # The kernel that paints motion takes float32.
     def inputs(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """The network's arguments for a training batch, on its device."""
         batch = {name: tensor.to(self.device) for name, tensor in batch.items()}

@@ -22,6 +22,12 @@ class NetworkSettings(Settings):
             return replace(model, last_block=int(self.block))
         return model
 
+    @property
+    def gains_from_bfloat16(self) -> bool:
+        """X3D's kernels do. The tiny one's are too short to gain much."""
+        model = self.model
+        return isinstance(model, X3DBackbone) and model.fast and model.name != "x3d_tiny"
+
 
 @section
 class PretrainSettings(NetworkSettings):
