@@ -11,6 +11,7 @@ from viewaug.annotations.exporting import FORMATS, destinations, write_events
 from viewaug.cli.main import main
 from viewaug.data.readers.manifest import read_manifest
 from viewaug.errors import UserError
+from viewaug.video.encode import write_video
 
 LABELS = ["sit", "=1+1", "<b>a & b</b> --> c", "007", "飲む", 'say "NA", twice']
 RATE = 30000 / 1001
@@ -73,7 +74,13 @@ def test_each_video_has_a_file_of_its_own_that_does_not_exist(here):
 
 
 def test_predict_writes_events_that_import_reads(here, run, capsys):
-    video(here / "b.mp4", seconds=1)
+    for name, seconds in {"a.mp4": 4, "b.mp4": 1}.items():  # Black frames would have no event.
+        blocks = np.random.default_rng(0).integers(256, size=(4, 8, 3), dtype=np.uint8)
+        picture = blocks.repeat(5, 0).repeat(5, 1) // 2 + 60
+        frames = np.repeat(picture[None], 10 * seconds, 0)
+        for number, frame in enumerate(frames):
+            frame[5:15, number % 30 :][:, :8] = 255
+        write_video(here / name, frames, 10)
     main(["predict", str(run), "a.mp4", "b.mp4", "--json", "--format", "elan", "-o", "events"])
     results = json.loads(capsys.readouterr().out)
     events = [(r["video"], e) for r in results for e in r["timeline"]]
