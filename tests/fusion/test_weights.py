@@ -9,9 +9,9 @@ from scipy.special import softmax
 from viewaug.data.clip import Clip
 from viewaug.data.split import Split
 from viewaug.events.prediction import Window
-from viewaug.methods.fusion.held_out import ENOUGH, held_out_folds
 from viewaug.methods.fusion.timeline import aligned
 from viewaug.methods.fusion.weights import fit_weights, fuse
+from viewaug.methods.held_out import ENOUGH, held_out_folds
 
 CLASSES = 5
 

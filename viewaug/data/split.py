@@ -3,8 +3,8 @@
 import csv
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -50,6 +50,10 @@ class Split:
     @property
     def parts(self) -> dict[str, list[Clip]]:
         return {name: getattr(self, name) for name in PARTS}
+
+    def without(self, clips: Container[Clip]) -> "Split":
+        """It no longer trains on these."""
+        return replace(self, train=[clip for clip in self.train if clip not in clips])
 
 
 def clip_table(clips: Sequence[Clip], part: str | Sequence[str]) -> "pd.DataFrame":

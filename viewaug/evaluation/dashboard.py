@@ -17,7 +17,8 @@ from pytorch_lightning.loggers import WandbLogger
 from viewaug.config.training import LoggerSettings
 from viewaug.evaluation.camera_table import camera_table, class_table
 from viewaug.evaluation.intervals import METRICS
-from viewaug.evaluation.metrics import Figures, Metrics, kind_of, with_few_classes
+from viewaug.evaluation.metrics import SIDES, Figures, Metrics, kind_of, with_few_classes
+from viewaug.evaluation.timelines import FIGURES, events_by_camera
 from viewaug.terminal import say
 
 Mode = Literal["online", "offline", "disabled", "shared"]
@@ -55,6 +56,23 @@ class Dashboard:
         for view, rows in predicted.groupby("view"):
             title = f"Camera {view}, {kind_of(rows)}"
             results[f"confusion/{_key(str(view))}"] = _confusion_chart(rows, title)
+        self.run.log(results)
+
+    def show_events(
+        self, scores: dict[str, Any], seen_views: Collection[str], events: pd.DataFrame
+    ) -> None:
+        """The scores as summary values and as a table, and the timelines, which show no footage."""
+        if self.run.disabled:
+            return
+        from viewaug.evaluation.timeline_plot import draw_timelines
+
+        groups = {side: scores[side] for side in SIDES if scores[side]}
+        groups |= {_key(view): own for view, own in scores["views"].items()}
+        results = {
+            f"test/{g}/events/{name}": own[name] for g, own in groups.items() for name in FIGURES
+        }
+        results["events"] = wandb.Table(dataframe=events_by_camera(scores, seen_views))
+        results["timelines"] = wandb.Image(draw_timelines(events))
         self.run.log(results)
 
 

@@ -44,6 +44,8 @@ class Metrics(TypedDict):
     views: dict[str, Figures]
     seen: Figures | None
     unseen: Figures | None
+    events: NotRequired[dict[str, Any]]
+    """Where the test has untrimmed recordings. See `event_metrics`."""
     note: NotRequired[str]
 
 

@@ -21,6 +21,8 @@ class Selection:
     unused: list[Clip]
     people: People
     seen_views: set[str]
+    learned: list[Clip]
+    """The run's own training and validation clips."""
 
 
 def select_clips(
@@ -61,7 +63,7 @@ def select_clips(
             raise UserError("No clip shows new people. Set protocol.disjoint_subjects=false.")
     kept = set(map(id, test))
     unused = [clip for clip in clips if id(clip) not in kept]
-    return Selection(test, unused, people, _seen_views(test, own, same_dataset))
+    return Selection(test, unused, people, _seen_views(test, own, same_dataset), fitted)
 
 
 def _renamed(clips: list[Clip], fitted: list[Clip], rows: list[Clip]) -> set[str]:

@@ -11,14 +11,14 @@ from viewaug.events.footage import Look
 from viewaug.events.presence import GLANCE, SIDE, Activity, Signs, is_blank
 from viewaug.events.scorer import DetectorName
 from viewaug.perception.change import thumbnail
-from viewaug.perception.detectors import DETECTION_SIDE, load_detector
+from viewaug.perception.detectors import DETECTION_SIDE
 from viewaug.perception.sightings import GLIMPSED, QUICK_SIDE, SMALLEST_SIDE, SURE, search
 from viewaug.perception.tracking import follow
 from viewaug.perception.video_detector import VideoDetector
 from viewaug.video.info import shrunk
 
 SEARCH = 1.0
-"""Seconds between the detector's looks."""
+"""The most seconds between the detector's looks."""
 _MEMORY = 3
 """Looks for which the person who is followed stays ahead of a rival."""
 
@@ -38,12 +38,15 @@ class Lookout:
         self._searched = min(size) >= SMALLEST_SIDE
         self._needs_people, self._detector = needs_people, detector
         self._followed: deque[np.ndarray] = deque(maxlen=_MEMORY)
+        self._between_searches = (
+            min(1 / detector.rate, SEARCH) if detector and detector.rate else SEARCH
+        )
         self._searched_at = -np.inf
 
     @cached_property
     def interval(self) -> float:
         """Seconds from one look to the next."""
-        return SEARCH if self._by_people else GLANCE
+        return self._between_searches if self._by_people else GLANCE
 
     def __call__(self, frame: np.ndarray, time: float) -> Look | None:
         """None says nothing: it takes two frames to see movement."""
@@ -53,7 +56,8 @@ class Lookout:
             return Look(time, bool(len(person)), person if self._detector else None)
         if (present := self._activity(small, time)) is None:
             return None
-        due = self._detector and self._searched and time - self._searched_at > SEARCH - GLANCE / 2
+        waited = time - self._searched_at > self._between_searches - GLANCE / 2
+        due = waited and self._detector and self._searched
         return Look(time, present, self._person(frame, time) if present and due else None)
 
     @cached_property
@@ -62,8 +66,10 @@ class Lookout:
 
     @cached_property
     def _find(self) -> VideoDetector:
-        detector = load_detector(*self._detector or DetectorName())
-        return VideoDetector(partial(search, detector), QUICK_SIDE)
+        name = self._detector or DetectorName()
+        if name.rate:
+            return VideoDetector(name.load())
+        return VideoDetector(partial(search, name.load()), QUICK_SIDE)
 
     def _person(self, frame: np.ndarray, time: float) -> np.ndarray:
         """(1,5) or (0,5). Somebody who was sure a moment ago needs only to be glimpsed."""
@@ -74,7 +80,7 @@ class Lookout:
         sure = found[found[:, 4] >= SURE]
         found = found[found[:, 4] >= GLIMPSED] if expected and not len(sure) else sure
         if len(found) > 1:
-            boxes = follow([*self._followed, found], 1 / SEARCH)
+            boxes = follow([*self._followed, found], 1 / self._between_searches)
             assert boxes is not None
             found = found[[np.abs(found[:, :4] - boxes[-1]).sum(axis=1).argmin()]]
         self._followed.append(found)

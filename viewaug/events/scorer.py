@@ -8,16 +8,20 @@ import numpy as np
 
 from viewaug.data.protocol.untrimmed import Span
 from viewaug.events.footage import Footage
+from viewaug.perception.detectors import Detector, load_detector
 
 PERSON_SIDE = 720
 """A `Scorer.side` that leaves a distant person enough pixels for a close-up."""
 
 
 class DetectorName(NamedTuple):
-    """The arguments of `load_detector`."""
-
     kind: str = "detr"
     weights: str | None = None
+    rate: float | None = None
+    """Thorough looks a second. None is the quick ones of `PersonBoxes`."""
+
+    def load(self) -> Detector:
+        return load_detector(self.kind, self.weights)
 
 
 class Scorer(ABC):

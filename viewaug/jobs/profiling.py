@@ -17,7 +17,7 @@ from viewaug.events.profile import Duration, Profile
 from viewaug.events.scorer import DetectorName, detector_of
 from viewaug.jobs.timeline import info_of
 from viewaug.methods.contract import Method
-from viewaug.perception.detectors import DETR, load_detector
+from viewaug.perception.detectors import DETR
 from viewaug.perception.hub import model_at_hand
 from viewaug.perception.sightings import is_searched
 from viewaug.runs.folder import DECODING, SPLIT, write_json
@@ -45,7 +45,7 @@ def measure(model: Method, clips: Sequence[Clip]) -> Profile:
     signs = visible_signs(clips, lambda clip: glances_at(clip, _seconds(clip)))
     name = detector_of(scorers)
     if is_searched(info_of(clips[0])) and (name or model_at_hand(DETR)):
-        signs = replace(signs, people=shows_people(clips, load_detector(*name or DetectorName())))
+        signs = replace(signs, people=shows_people(clips, (name or DetectorName()).load()))
     return Profile(durations, signs)
 
 
@@ -81,7 +81,7 @@ def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:
 def _shows_people(model: Method, run: Path) -> bool:
     """Without the training clips, people are assumed."""
     try:
-        detector = load_detector(*detector_of(model.scorers().values()) or DetectorName())
+        detector = (detector_of(model.scorers().values()) or DetectorName()).load()
     except UserError as error:
         say(f"{error}\nWithout it, only a scene in which nothing moves counts as empty.")
         return False

@@ -21,9 +21,11 @@ from viewaug.evaluation.dashboard import Dashboard, open_dashboard
 from viewaug.evaluation.outcome import record_test
 from viewaug.events.background import without_background
 from viewaug.jobs.dataset import Dataset
+from viewaug.jobs.event_test import found_events
+from viewaug.jobs.fitting import fit_for_events
 from viewaug.jobs.machine import on_machine
 from viewaug.jobs.predict import score_named
-from viewaug.jobs.profiling import measure, write_profile
+from viewaug.jobs.profiling import recogniser_of, write_profile
 from viewaug.jobs.resume import continued_run, continued_settings, recorded_overrides
 from viewaug.jobs.settings import config_of, resolve
 from viewaug.methods.contract import Scoring
@@ -66,8 +68,7 @@ def train(
         record = RunRecord(recorded_overrides(request))
     method, config = find_method(settings.method), config_of(settings)
     options = trainer_options(settings.trainer, objects or {}, settings.gains_from_bfloat16)
-    several = rank_zero_only.rank > 0 or process_count(options) > 1  # type: ignore[attr-defined]
-    if several and not method.distributed:
+    if _is_shared(options) and not method.distributed:
         raise UserError(f"method={settings.method} trains on one device. Set trainer.devices=1.")
     require_processes(options)
     if source == run and is_finished(run) and not objects and read_config(run) == config:
@@ -96,15 +97,16 @@ def _fit_and_test(
     settings: Settings, options: dict[str, Any], run: Path, dashboard: Dashboard
 ) -> None:
     method, dataset = find_method(settings.method), Dataset(settings, settings.sources, run)
+    alone = not _is_shared(options)
 
     def attempt(cache: Cache) -> None:
         products = method.products(settings)  # A missing model is refused before any long work.
         split = dataset.load()
         background = dataset.background(split).chosen(cache, "rgb" in settings.sources)
-        taught = replace(split, train=split.train + background)
-        fill_together(cache, products, taught.train + taught.val + taught.test)
+        fill_together(cache, products, split.train + background + split.val + split.test)
+        context = FitContext(run, cache, dashboard, options)
         with explained():
-            model = method.fit(settings, taught, FitContext(run, cache, dashboard, options))
+            model, profile = fit_for_events(method, settings, split, background, context, alone)
         scoring = Scoring(cache, settings.batch_size, settings.workers)
         scores = score_named(model, split.test, scoring) if split.test else np.empty((0, 0))
         if not np.isfinite(scores).all():
@@ -113,13 +115,19 @@ def _fit_and_test(
         streams = {name: without_background(own, model.classes) for name, own in streams.items()}
         save_model(run, settings.method, model.state())
         if settings.sources:
-            write_profile(run, measure(model, split.train))
-            record_test(run, split, scores, dashboard, model.summary(), streams)
+            write_profile(run, profile)
+            events = found_events(lambda: recogniser_of(model, profile, run), dataset, split)
+            record_test(run, split, scores, dashboard, model.summary(), streams, events)
         else:
             write_json(run / METRICS, model.summary())
 
     with on_machine(settings.trainer):
         dataset.retry_after_damage(attempt)
+
+
+def _is_shared(options: dict[str, Any]) -> bool:
+    """Whether several processes train."""
+    return rank_zero_only.rank > 0 or process_count(options) > 1  # type: ignore[attr-defined]
 
 
 def _assist(settings: Settings, options: dict[str, Any], source: Path | None) -> None:

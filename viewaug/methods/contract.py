@@ -50,6 +50,8 @@ class Method(ABC):
     """Whether `fit` may run on several processes."""
     files: ClassVar[tuple[str, ...]] = ()
     """The names of any files that `fit` leaves in the run's folder."""
+    holds_out: ClassVar[bool] = False
+    """Whether `fit` makes held-out predictions anyway, and gives them to `context.review`."""
     window: ClassVar[float] = 4.0
     """Seconds: the longest window in which the default `scorers` looks for events."""
 

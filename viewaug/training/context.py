@@ -11,6 +11,7 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from viewaug.data.cache.store import Cache
 from viewaug.errors import StoppedEarly
 from viewaug.evaluation.dashboard import Dashboard
+from viewaug.events.review import Review
 from viewaug.runs.folder import CHECKPOINT
 from viewaug.training.callbacks import SaveEachEpoch, TimeLimit
 from viewaug.training.trainer import make_trainer
@@ -30,6 +31,8 @@ class FitContext:
     """The user's arguments of Lightning's Trainer, with their callbacks and plugins."""
     part: str = ""
     """Sets apart the checkpoints of a method that trains several networks."""
+    review: Review | None = None
+    """For a method that `holds_out` training clips."""
 
     @property
     def checkpoint(self) -> Path:

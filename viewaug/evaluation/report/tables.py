@@ -12,6 +12,7 @@ from viewaug.evaluation.intervals import Estimate, estimate
 from viewaug.evaluation.metrics import SIDES, kind_of
 from viewaug.evaluation.printing import DETAILS
 from viewaug.evaluation.report.results import Result, Setting
+from viewaug.evaluation.timelines import FIGURES, events_by_camera
 
 
 def pooled(setting: Setting, side: str, metric: str) -> list[float]:
@@ -72,6 +73,22 @@ def over_combinations(settings: Sequence[Setting], metric: str) -> pd.DataFrame:
             row = {"setting": name, "combinations": str(len(pairs))}
             row["mean"] = f"{100 * mean.value:.1f}"
             rows.append(row | _details("mean", mean, pd.concat([pair[0] for pair in pairs])))
+    return pd.DataFrame(rows)
+
+
+def event_scores(settings: Sequence[Setting]) -> pd.DataFrame:
+    """A row for each camera of each setting that was tested on untrimmed recordings."""
+    rows = []
+    for setting in settings:
+        scored = [run.metrics["events"] for run in setting.results if "events" in run.metrics]
+        runs = [events_by_camera(events, setting.train_views) for events in scored]
+        cameras = pd.concat(runs).groupby(["camera", "kind", "events"], sort=False) if runs else ()
+        for (camera, kind, events), own in cameras:
+            row = _heading(setting) | {"camera": camera, "kind": kind, "events": events}
+            for name in FIGURES:
+                scale = 1 if name.endswith("hour") else 100
+                row[name.replace("_", " ")] = _spread((scale * own[name]).tolist())
+            rows.append(row)
     return pd.DataFrame(rows)
 
 

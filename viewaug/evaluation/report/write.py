@@ -14,13 +14,17 @@ from viewaug.evaluation.metrics import MOST_CLASSES
 from viewaug.evaluation.printing import stacked
 from viewaug.evaluation.report import markup, plots, tables
 from viewaug.evaluation.report.results import Setting
+from viewaug.evaluation.timeline_plot import MOST_STRETCHES, draw_timelines
+from viewaug.evaluation.timelines import CAPTION, read_events
 from viewaug.files import atomic
 from viewaug.runs.claim import claimed
+from viewaug.runs.folder import EVENTS
 from viewaug.terminal import progress
 
 SWEPT = ("max_angle", "block")
 _PAGE = "report.html"
-_FILES = [_PAGE, *(f"{n}.{kind}" for n in ("summary", "cameras") for kind in ("csv", "md", "tex"))]
+_TABLES = ("summary", "cameras", "event_scores")
+_FILES = [_PAGE, *(f"{name}.{kind}" for name in _TABLES for kind in ("csv", "md", "tex"))]
 
 
 def write_report(settings: Sequence[Setting], metric: str, folder: Path) -> Path:
@@ -35,6 +39,8 @@ def _write_files(settings: Sequence[Setting], metric: str, folder: Path) -> None
         "summary": tables.summary(settings, metric),
         "cameras": tables.by_camera(settings, metric),
     }
+    if not (events := tables.event_scores(settings)).empty:
+        compared["event_scores"] = events
     for name, table in compared.items():
         write_table(table, folder / f"{name}.csv")
         compared[name] = stacked(table)
@@ -53,6 +59,11 @@ def _write_files(settings: Sequence[Setting], metric: str, folder: Path) -> None
             )
             for setting in progress(settings, "Drawing")
         ]
+        timelines = [
+            (setting, _embedded(draw_timelines(read_events(setting.results[0].folder / EVENTS))))
+            for setting in settings
+            if "events" in setting.results[0].metrics
+        ]
     template = Environment(loader=PackageLoader(__package__, ""), autoescape=True).get_template(
         "page.html"
     )
@@ -61,6 +72,9 @@ def _write_files(settings: Sequence[Setting], metric: str, folder: Path) -> None
         most=MOST_CLASSES,
         curves=curves,
         details=details,
+        timelines=timelines,
+        overlap=CAPTION,
+        most_stretches=MOST_STRETCHES,
         **compared,
     )
     _write(folder / _PAGE, page)

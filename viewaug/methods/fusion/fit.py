@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from viewaug.data.clip import partition
+from viewaug.data.clip import Clip, partition
 from viewaug.data.protocol.settings import Protocol
 from viewaug.data.split import Split
 from viewaug.errors import UserError
 from viewaug.evaluation.metrics import prediction_table, score
+from viewaug.events.background import BACKGROUND
 from viewaug.methods.contract import Method, Scoring
-from viewaug.methods.fusion.contexts import aside, remaining
-from viewaug.methods.fusion.held_out import held_out_folds, held_out_scores
 from viewaug.methods.fusion.settings import MOTION, FusionSettings
-from viewaug.methods.fusion.weights import fit_weights
+from viewaug.methods.fusion.weights import fit_weights, fuse
+from viewaug.methods.held_out import held_out_folds, held_out_scores
 from viewaug.methods.registry import find_method
 from viewaug.terminal import say
 from viewaug.training.context import FitContext
+from viewaug.training.side_contexts import aside, remaining
 
 
 def fit_streams(
@@ -39,7 +40,11 @@ def fit_streams(
         own = context if part == MOTION else aside(context, part)
         return find_method(name).fit(streams[name], clips, remaining(own, began))
 
-    models = {name: fit(name, split if name == MOTION else whole) for name in streams}
+    def fit_each(dropped: set[Clip]) -> dict[str, Method]:
+        return {n: fit(n, (split if n == MOTION else whole).without(dropped)) for n in streams}
+
+    # Other processes take part in the first training alone, so it waits only for a review.
+    models = {} if context.review and BACKGROUND in split.classes else fit_each(set())
     scoring = Scoring(context.cache, settings.batch_size, settings.workers)
     scores = {n: held_out_scores(partial(fit, n), folds, split.classes, scoring) for n in streams}
     if diverged := [name for name, own in scores.items() if not np.isfinite(own).all()]:
@@ -48,6 +53,8 @@ def fit_streams(
     held = [clip for fold in folds for clip in fold.held]
     labels = np.array([split.classes.index(clip.label) for clip in held])
     weights = fit_weights(scores, labels, settings.fusion.least_share)
+    dropped = context.review(held, fuse(scores, weights)) if context.review else set()
+    models = models or fit_each(dropped)
     if not held:
         say("No training clips can be held out, so the streams count alike.")
         return models, weights, {}

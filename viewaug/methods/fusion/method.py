@@ -34,6 +34,7 @@ ONE_WINDOW = 1.25
 class Fusion(Method):
     Settings = FusionSettings
     distributed = True
+    holds_out = True
     files = find_method(MOTION).files
 
     classes: list[str]

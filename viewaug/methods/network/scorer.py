@@ -29,7 +29,9 @@ class NetworkScorer(Scorer):
         self.costly = clip.frames * clip.height * clip.width > _CHEAP
         if crop := settings.crop:
             kind = "faster_rcnn" if crop.detector == "faster_rcnn" else "detr"
-            self.detector = DetectorName(kind, crop.weights)
+            self.detector = DetectorName(
+                kind, crop.weights, None if crop.detector == "auto" else crop.rate
+            )
         self.side = max(self.side, settings.short_side or min(clip.size))
 
     def score(self, footage: Footage, spans: Sequence[Span]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A stream's predictions for training clips that it has not learned from."""
+"""A method's predictions for training clips that it has not learned from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

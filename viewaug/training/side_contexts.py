@@ -1,4 +1,4 @@
-"""What each of a fusion's many trainings is given of the run's one context."""
+"""What each of a run's many trainings is given of its one context."""
 
 import time
 from dataclasses import replace
@@ -29,7 +29,7 @@ def remaining(context: FitContext, began: float) -> FitContext:
 
 
 def aside(context: FitContext, part: str) -> FitContext:
-    """For all but the X3D's own training, which the user's callbacks, loggers and processes follow.
+    """For all but the main training, which the user's callbacks, loggers and processes follow.
 
     They keep state from one training to the next, and a dashboard has one curve of each name.
     """
