@@ -7,10 +7,11 @@ from itertools import cycle
 import numpy as np
 
 from viewaug.data.cache.store import Cache
-from viewaug.data.clip import Clip
+from viewaug.data.clip import Clip, grouped
 from viewaug.data.frozen import moving_parts
 from viewaug.data.protocol.untrimmed import Span, Stretch, span_of
 from viewaug.events.movement import Movement
+from viewaug.perception.boxes import union
 
 BACKGROUND = "(background)"
 """A class of the model, and never of an event."""
@@ -45,6 +46,7 @@ class Background:
         spans = [span_of(event) for stretch in stretches for event in stretch.events]
         deciles = np.quantile(np.diff(spans), [0.5, 0.2, 0.8, 0.35, 0.65]) if spans else [longest]
         lengths = cycle(np.minimum(deciles, longest).tolist())
+        stretches = [own for stretch in stretches for own in _by_person(stretch)]
         gaps = [(stretch, gap) for stretch in stretches for gap in _trusted_gaps(stretch)]
         windows = [window for stretch, gap in gaps for window in _windows(stretch, gap, lengths)]
         wanted = min(max(round(_SHARE * len(spans)), _FEWEST), len(windows))
@@ -89,6 +91,22 @@ def without_background(scores: np.ndarray, classes: Sequence[str]) -> np.ndarray
     return kept / kept.sum(-1, keepdims=True)
 
 
+def _tells_people_apart(stretch: Stretch) -> bool:
+    return all(event.box and event.subject for event in stretch.events)
+
+
+def _by_person(stretch: Stretch) -> list[Stretch]:
+    """Where boxes and subjects tell people apart, each has gaps between their own events."""
+    if not _tells_people_apart(stretch):
+        return [stretch]
+    people = grouped(stretch.events, lambda event: event.subject).values()
+    ends = [(own[0].start, max(span_of(event)[1] for event in own)) for own in people]
+    return [
+        Stretch(replace(stretch.clip, start=start, end=end), own, stretch.info)
+        for own, (start, end) in zip(people, ends, strict=True)
+    ]
+
+
 def _trusted_gaps(stretch: Stretch) -> list[Span]:
     """People often label a part of a recording. So its ends count no more than a gap within it."""
     (start, first), *inner, (last, end) = stretch.gaps()
@@ -100,13 +118,16 @@ def _trusted_gaps(stretch: Stretch) -> list[Span]:
 def _windows(stretch: Stretch, gap: Span, lengths: Iterator[float]) -> Iterator[Clip]:
     """They overlap by half, and have the subject of the nearest label, for the sake of folds."""
     spans, length = np.array(list(map(span_of, stretch.events))), next(lengths)
+    around = [stretch.events[np.abs(spans[:, 1 - n] - gap[n]).argmin()] for n in (0, 1)]
+    boxes = np.array([event.box for event in around]) if _tells_people_apart(stretch) else None
+    box = None if boxes is None else tuple(union(boxes).tolist())
     start = max(gap[0] - _OVERLAP * length, stretch.span[0])
     while (end := start + length) <= min(gap[1] + _OVERLAP * length, stretch.span[1]):
         nearest = stretch.events[np.abs(spans - (start + end) / 2).min(1).argmin()]
         window = replace(nearest, label=BACKGROUND, start=round(start, 3), end=round(end, 3))
         free = min(end, gap[1]) - max(start, gap[0]) >= (0.99 - _OVERLAP) * length
         if free and moving_parts(window, stretch.info.losses, stretch.info.duration) == [window]:
-            yield replace(window, origin="", box=None)
+            yield replace(window, origin="", box=box)
         start, length = start + length / 2, next(lengths)
 
 

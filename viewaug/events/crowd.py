@@ -13,7 +13,7 @@ from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Event
 from viewaug.events.scorer import DetectorName, detector_of
 from viewaug.perception.crowd import RATE, PeopleTracker
-from viewaug.perception.detectors import DETECTION_SIDE, load_detector
+from viewaug.perception.detectors import DETECTION_SIDE
 from viewaug.perception.linking import MEMORY
 from viewaug.perception.route import Step, box_between, step_at
 from viewaug.perception.sightings import QUICK_SIDE
@@ -34,7 +34,7 @@ class CrowdFinder:
 
     def __init__(self, model: Recogniser, seconds: float | None = None) -> None:
         self._new_finder = partial(EventFinder, model, seconds)
-        self._detector = load_detector(*detector_of(model.scorers().values()) or DetectorName())
+        self._detector = (detector_of(model.scorers().values()) or DetectorName()).load()
         sample = self._new_finder()
         self.rate, self.side = max(sample.rate, RATE), max(sample.side, DETECTION_SIDE)
         self.delay = sample.delay + MEMORY

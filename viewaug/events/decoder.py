@@ -11,9 +11,11 @@ from viewaug.events.profile import Profile
 
 _FLOOR = 0.02
 """Added to each probability, so that no moment is evidence of more than about 4 nats a second."""
+_RIVAL = 0.4
+"""A class with less than this share of another's probability has evidence against it."""
 _ABSENT = -6.0
 """The evidence for any event in an empty scene."""
-_COST, _COST_POWER = 0.5, 0.75
+_COST, _COST_POWER = 0.7, 0.75
 """An event starts at a cost of this many nats, times a short one's seconds to this power."""
 _WEAK = 0.5
 """The decoder waits as long as this evidence takes to repay the cost, and then it decides."""
@@ -36,8 +38,6 @@ class Decoder:
         short = np.array([profile.durations[name].short for name in self._labels[1:]])
         self._costs = np.r_[0, _COST * short**_COST_POWER]
         self._waits = np.maximum(self._costs / _WEAK, _LEAST_WAIT)
-        self._spared = (self._costs - self._costs[1:].min()).clip(min=0)
-        """An event that the footage cuts short costs no more than the shortest class."""
         self._reset()
 
     @property
@@ -73,13 +73,13 @@ class Decoder:
 
     def flush(self) -> list[Event]:
         """Decide every moment, end the open event, and start afresh."""
-        path = self._paths[(self._totals + self._spared).argmax()]
+        path = self._paths[self._totals.argmax()]
         events = [event for state in path for event in self._decide(state)] + self._close()
         self._reset()
         return events
 
     def _reset(self) -> None:
-        self._totals = self._spared - self._costs
+        self._totals = -self._costs
         self._paths = np.empty((len(self._labels), 0), np.int16)
         """For each state, the best path to it through the undecided moments."""
         self._moments: deque[tuple[float, float, np.ndarray]] = deque()
@@ -89,8 +89,11 @@ class Decoder:
         """For each class against nothing, in nats a second."""
         if scores is None:
             return _ABSENT
-        nothing = self._profile.unknown + self._profile.background * scores[~self._named].sum()
-        return np.log((scores[self._named] + _FLOOR) / (nothing + _FLOOR))
+        own, background = scores[self._named], scores[~self._named].sum()
+        second, best = np.sort(np.r_[0, own])[-2:]
+        rivals = _RIVAL * np.where(own == best, second, best)
+        nothing = self._profile.unknown + np.maximum(self._profile.background * background, rivals)
+        return np.log((own + _FLOOR) / (nothing + _FLOOR))
 
     def _decide(self, state: int) -> list[Event]:
         """Settle the oldest moment."""

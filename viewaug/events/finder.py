@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -38,6 +38,9 @@ class Recogniser:
     profile: Profile
     needs_people: Callable[[], bool]
     """Whether a scene without people is empty. Asked only of pictures large enough to search."""
+
+    def within(self, seconds: float) -> "Recogniser":
+        return replace(self, profile=self.profile.within(seconds))
 
     def lookout(self, size: tuple[int, int]) -> Lookout:
         detector = detector_of(self.scorers().values())

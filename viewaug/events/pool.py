@@ -9,14 +9,15 @@ import numpy as np
 from viewaug.events.footage import Footage
 from viewaug.events.scorer import Scorer
 
-_FLOOR = 1e-3
 _SHORTEST = 0.5
 _MOST_RATIO = 8
 """Of the longest window to the shortest. It bounds the frames that are held."""
 _SUITS = 0.35
 """The width of the bell, over the log of their lengths' ratio, by which a class heeds a window."""
-_REACH = 0.35
-"""A window speaks for the moments within this share of its length from its middle."""
+_WAITED = 0.8
+"""A moment is pooled this many windows' lengths later. Any later window would weigh little."""
+_SHARPNESS = 2
+"""Scores are pooled as a mean of this power, since only windows that fit an event score high."""
 
 
 class _Density(NamedTuple):
@@ -43,23 +44,23 @@ class Pool:
     def __init__(self, scorer: Scorer, durations: np.ndarray, seconds: float | None) -> None:
         """`durations` (classes,) is NaN for the background. `seconds` fixes the windows' length."""
         self.scorer, density = scorer, _SPARSE if scorer.costly else _DENSE
+        self._background = np.isnan(durations)
         longest = seconds or scorer.seconds
         shortest = seconds or min(max(longest / _MOST_RATIO, _SHORTEST), longest)
         suited = durations.clip(shortest, longest)
-        self.lengths = ladder(suited[np.isfinite(suited)].tolist(), density.tolerance)
+        self.lengths = ladder(suited[~self._background].tolist(), density.tolerance)
         self._strides = self.lengths / density.overlap
-        self._reaches = np.maximum(_REACH * self.lengths, self._strides)
         misfit = np.nan_to_num(np.log(self.lengths[:, None] / suited))
         self._suits = np.exp(-0.5 * (misfit / _SUITS) ** 2) + 1e-9
         """(lengths, classes)."""
         self._next = np.zeros(len(self.lengths), int)
         self._middles, self._kinds = np.empty(0), np.empty(0, int)
-        self._logs = np.empty((0, len(durations)))
+        self._powers = np.empty((0, len(durations)))
 
     @property
     def lag(self) -> float:
         """Footage up to a time is enough for the moments this many seconds before it."""
-        return float((self.lengths * (0.5 + _REACH)).max())
+        return float(_WAITED * self.lengths.max())
 
     def advance(self, footage: Footage, origin: float, until: float, end: bool, skip: bool) -> None:
         """Score the windows that end by `until`, or at the `end` those whose middles do.
@@ -83,15 +84,17 @@ class Pool:
         kept = self._middles > min(middles) - 4 * self.lag
         self._middles = np.r_[self._middles[kept], middles]
         self._kinds = np.r_[self._kinds[kept], kinds]
-        self._logs = np.r_[self._logs[kept], np.log(scores + _FLOOR)]
+        self._powers = np.r_[self._powers[kept], scores**_SHARPNESS]
 
     def at(self, times: np.ndarray) -> np.ndarray:
         """Probabilities (times, classes). Where no window is near, the nearest speaks."""
         if not len(self._middles):
-            return np.full((len(times), self._logs.shape[1]), 1 / self._logs.shape[1])
-        distances = np.abs(times[:, None] - self._middles) / self._reaches[self._kinds]
+            return np.full((len(times), self._powers.shape[1]), 1 / self._powers.shape[1])
+        distances = np.abs(times[:, None] - self._middles) / (self.lengths[self._kinds] / 2)
         weights = (1 - distances).clip(min=0) + 1e-6 / (1 + distances) ** 8
-        weights *= (self._strides / self._reaches)[self._kinds]
         suits = self._suits[self._kinds]
-        scores = np.exp(weights @ (suits * self._logs) / (weights @ suits))
+        scores = (weights @ (suits * self._powers) / (weights @ suits)) ** (1 / _SHARPNESS)
+        scores[:, self._background] = (1 - scores[:, ~self._background].sum(1, keepdims=True)).clip(
+            0
+        )
         return scores / scores.sum(axis=1, keepdims=True)

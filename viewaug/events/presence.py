@@ -1,7 +1,7 @@
 """Whether a scene is empty: it is if it lacks what all of a run's training clips had."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, groupby, islice, pairwise, zip_longest
 
 import numpy as np
@@ -11,6 +11,7 @@ from viewaug.events.movement import sampled_frames
 from viewaug.perception.change import changed, thumbnail
 from viewaug.perception.detectors import DETECTION_SIDE, Detector
 from viewaug.perception.sightings import SURE, search
+from viewaug.schema import section
 
 GLANCE = 0.5
 """Seconds between the frames that are compared for movement."""
@@ -25,7 +26,7 @@ _SEARCHED_CLIPS = 8
 _MOSTLY = 0.75
 
 
-@dataclass(frozen=True)
+@section
 class Signs:
     """What a scene shows during an event. The defaults are for footage that is not at hand."""
 

@@ -1,40 +1,43 @@
 """What a run knows of its events besides how they look: how long they last, and thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from dataclasses import field, replace
+from typing import Annotated, Self
 
 import numpy as np
 
 from viewaug.events.presence import Signs
+from viewaug.schema import Share, between, section
 
 _SHORTEST = 0.1
+Seconds = Annotated[float, between(_SHORTEST, 1e7)]
 
 
-class Duration(NamedTuple):
-    """Seconds: the lower quartile and the median of a class's labelled clips."""
+@section
+class Duration:
+    """The lower quartile and the median of a class's labelled clips."""
 
-    short: float
-    usual: float
+    short: Seconds
+    usual: Seconds
 
     @classmethod
     def of(cls, seconds: Sequence[float]) -> Self:
-        return cls(*np.quantile(seconds, [0.25, 0.5]).clip(min=_SHORTEST).tolist())
+        return cls(*np.quantile(seconds, [0.25, 0.5]).clip(min=_SHORTEST).round(3).tolist())
 
 
-@dataclass(frozen=True)
+@section
 class Profile:
     """A class is an event while it is likelier than `unknown + background * p(background)`."""
 
     durations: dict[str, Duration]
     signs: Signs = field(default_factory=Signs)
-    unknown: float = 0.0
-    background: float = 1.0
+    unknown: Share = 0.0
+    background: Annotated[float, between(0, 1000)] = 0.3
 
-    def state(self) -> dict[str, Any]:
-        return asdict(self) | {"durations": {k: list(v) for k, v in self.durations.items()}}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        durations = {name: Duration(*own) for name, own in state["durations"].items()}
-        return cls(durations, Signs(**state["signs"]), state["unknown"], state["background"])
+    def within(self, seconds: float) -> "Profile":
+        """For footage of this length, which may hold only a part of a long event."""
+        durations = {
+            name: Duration(max(min(own.short, seconds / 2), _SHORTEST), own.usual)
+            for name, own in self.durations.items()
+        }
+        return replace(self, durations=durations)

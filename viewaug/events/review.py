@@ -17,7 +17,7 @@ _FEWEST = 8
 _MISSED = 0.05
 """The share of rightly named clips whose scores lie below the level that sets `unknown`."""
 _LEEWAY = 0.25
-"""Thresholds are lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
+"""That level is lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
 _BIASES = 2.0 ** np.linspace(-3, 2, 21)
 _PRIOR = 0.5
 """The errors that a factor of e in the background's weight must save."""
@@ -47,7 +47,7 @@ class Review:
         if len(self._labels) < _FEWEST:
             return profile
         if BACKGROUND in self.classes:
-            return replace(profile, background=_LEEWAY * self._best_bias())
+            return replace(profile, background=profile.background * self._best_bias())
         right = self._scores.max(1)[self._scores.argmax(1) == self._labels]
         level = float(np.quantile(right, _MISSED)) if len(right) else 0.0
         return replace(profile, unknown=_LEEWAY * level)

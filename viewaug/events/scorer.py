@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewaug.data.cache.sightings import PersonBoxes
 from viewaug.data.protocol.untrimmed import Span
 from viewaug.events.footage import Footage
 from viewaug.perception.detectors import Detector, load_detector
@@ -21,6 +22,8 @@ class DetectorName(NamedTuple):
     """Thorough looks a second. None is the quick ones of `PersonBoxes`."""
 
     def load(self) -> Detector:
+        if self.rate is None:
+            return PersonBoxes(self.weights).detector()
         return load_detector(self.kind, self.weights)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from viewaug.data.protocol.untrimmed import Stretch
 from viewaug.data.split import Split
 from viewaug.evaluation.timelines import event_table
+from viewaug.events.crowd import CrowdFinder
 from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Event
 from viewaug.jobs.dataset import Dataset
@@ -23,9 +24,13 @@ def found_events(
         return None
     recogniser = model()
 
-    def events_in(stretch: Stretch) -> list[Event]:
-        return scan(EventFinder(recogniser), replace(stretch.clip, box=None))
-
     size = f"{duration(sum(own.span[1] - own.span[0] for own in stretches))} of video"
     shown = progress(stretches, "Finding events", size=size)
-    return event_table((stretch, events_in(stretch)) for stretch in shown)
+    return event_table((stretch, events_in(recogniser, stretch)) for stretch in shown)
+
+
+def events_in(model: Recogniser, stretch: Stretch) -> list[Event]:
+    """Where the labels have boxes, everybody is followed."""
+    finder = CrowdFinder if any(event.box for event in stretch.events) else EventFinder
+    start, end = stretch.span
+    return scan(finder(model.within(end - start)), replace(stretch.clip, box=None))

@@ -29,9 +29,10 @@ def predict_clip(
     model: Method, recogniser: Recogniser, clip: Clip, seconds: float | None
 ) -> tuple[np.ndarray, list[Event]]:
     """The video's probabilities (classes but the background), and its timeline."""
-    finder, classes = EventFinder(recogniser, seconds), named(model.classes)
+    duration, classes = info_of(clip).duration, named(model.classes)
+    finder = EventFinder(recogniser.within(duration), seconds)
     window = seconds or max(scorer.seconds for scorer in model.scorers().values())
-    if (duration := info_of(clip).duration) > _CLIP_WINDOWS * window:
+    if duration > _CLIP_WINDOWS * window:
         timeline = scan(finder, clip)
         return _shares(timeline, classes), timeline
 

@@ -1,5 +1,6 @@
 """What comes before training: filling its caches, and drawing what it will see."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from viewaug import slurm
@@ -26,6 +27,8 @@ def prepare(request: Request, folder: Path) -> None:
 
     def fill(cache: Cache) -> None:
         split = dataset.load()
+        background = dataset.background(split).chosen(cache, "rgb" in settings.sources)
+        split = replace(split, train=split.train + background)
         for part in [_share(split, number % count, count), split] if count > 1 else [split]:
             fill_together(cache, products, part.train + part.val + part.test)
             method.prepare(settings, part, cache)

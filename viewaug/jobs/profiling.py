@@ -21,6 +21,7 @@ from viewaug.perception.detectors import DETR
 from viewaug.perception.hub import model_at_hand
 from viewaug.perception.sightings import is_searched
 from viewaug.runs.folder import DECODING, SPLIT, write_json
+from viewaug.schema import parse, plain
 from viewaug.terminal import say
 
 FORMAT = 1
@@ -50,7 +51,7 @@ def measure(model: Method, clips: Sequence[Clip]) -> Profile:
 
 
 def write_profile(run: Path, profile: Profile) -> None:
-    write_json(run / DECODING, {"format": FORMAT, **profile.state()})
+    write_json(run / DECODING, {"format": FORMAT, **plain(profile)})
 
 
 def read_profile(run: Path, model: Method) -> Profile:
@@ -61,12 +62,15 @@ def read_profile(run: Path, model: Method) -> Profile:
         return measure(model, [])
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise UserError(f"{path} has format {stored['format']}. Upgrade viewaug.")
-        profile = Profile.from_state(stored)
-        return replace(profile, durations={c: profile.durations[c] for c in named(model.classes)})
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise UserError(f"{path} is damaged: {error!r:.200}. Copy it again.") from error
+        if (version := stored.pop("format")) <= FORMAT:
+            profile = parse(Profile, stored)
+            durations = {name: profile.durations[name] for name in named(model.classes)}
+            return replace(profile, durations=durations)
+    except (ValueError, TypeError, KeyError, AttributeError, UserError) as error:
+        raise UserError(
+            f"{path} is damaged: {error!s:.200} Correct it, or copy it again."
+        ) from error
+    raise UserError(f"{path} has format {version}, and this is format {FORMAT}. Upgrade viewaug.")
 
 
 def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:

@@ -11,7 +11,7 @@ from viewaug.data.cache.product import MODEL_THREADS, Content, Product
 from viewaug.data.cache.settings import CropSettings
 from viewaug.data.cache.stamp import model_stamp
 from viewaug.data.clip import Clip
-from viewaug.perception.detectors import DETR, detector_version, load_detector
+from viewaug.perception.detectors import DETR, Detector, detector_version, load_detector
 from viewaug.perception.hub import model_at_hand
 from viewaug.perception.sightings import Sightings, is_searched, look, look_numbers
 from viewaug.video.decode import probe
@@ -54,10 +54,13 @@ class PersonBoxes(Product[CachedSightings]):
         """With the run's `crop.weights`, unless those are Faster R-CNN's."""
         return cls(None if crop.detector == "faster_rcnn" else crop.weights)
 
+    def detector(self) -> Detector:
+        return load_detector("detr", self.weights)
+
     def require_detector(self) -> None:
         """Download it, or refuse, before any long work."""
         if not model_at_hand(self.weights or DETR):
-            load_detector("detr", self.weights)
+            self.detector()
 
     def key(self, clip: Clip) -> object:
         return self._model
@@ -68,7 +71,7 @@ class PersonBoxes(Product[CachedSightings]):
 
     def load(self, clips: Sequence[Clip]) -> None:
         if any(is_searched(probe(clip.video, clip.fps)) for clip in clips):
-            load_detector("detr", self.weights)
+            self.detector()
 
     def unload(self) -> None:
         load_detector.cache_clear()
@@ -80,7 +83,7 @@ class PersonBoxes(Product[CachedSightings]):
 
         def records() -> Iterator[bytes]:
             if numbers:
-                detector = load_detector("detr", self.weights)
+                detector = self.detector()
                 for found in look(detector, clip.video, info, grid, numbers, clip.box):
                     yield found.astype("<f4").tobytes()
 

@@ -110,6 +110,10 @@ def _track(clip: Clip, info: VideoInfo, grid: Grid, sightings: Sightings) -> Ite
         yield from rows
 
 
+def new_tracker() -> PoseTracker:
+    return PoseTracker(load_estimator())
+
+
 def pose_row(
     tracker: PoseTracker, frame: np.ndarray | None, cue: Cue | None, scale: float = 1.0
 ) -> np.ndarray:

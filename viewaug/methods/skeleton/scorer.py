@@ -10,10 +10,9 @@ from viewaug.data.protocol.untrimmed import Span
 from viewaug.events.footage import Footage
 from viewaug.events.scorer import PERSON_SIDE, DetectorName, Scorer
 from viewaug.methods.skeleton.body import from_blazepose
-from viewaug.methods.skeleton.poses import FRAMES, RATES, pose_row
+from viewaug.methods.skeleton.poses import FRAMES, RATES, new_tracker, pose_row
 from viewaug.methods.skeleton.windows import at, filled, middles, places_of
-from viewaug.perception.pose import load_estimator
-from viewaug.perception.pose_tracking import PoseTracker, cues
+from viewaug.perception.pose_tracking import cues
 from viewaug.perception.sightings import Sightings
 
 
@@ -26,7 +25,7 @@ class SkeletonScorer(Scorer):
     ) -> None:
         self._score, self.frames, self.seconds = score, frames, seconds
         self.detector = DetectorName(weights=boxes)
-        self._tracker = PoseTracker(load_estimator())
+        self._tracker = new_tracker()
         self._poses: dict[float, np.ndarray] = {}
         """By the time of their frame."""
         self._next = -np.inf
