@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slurm test-lowest lint bench
+.PHONY: setup demo test test-slurm test-lowest test-fusion-gpu lint bench
 
 setup: .venv/installed
 
@@ -19,6 +19,10 @@ test: setup
 # As root, after: apt install slurm-wlm munge iproute2
 test-slurm: setup
 	OMP_NUM_THREADS=1 tests/slurm/with_slurm.sh $(BIN)/pytest tests/slurm/slurm_checks.py
+
+# The fusion on a GPU of fake tensors, which is too slow for `make test`.
+test-fusion-gpu: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/machines/fusion_checks.py
 
 # For example: make test-lowest ONLY=tests/kernels
 test-lowest:
