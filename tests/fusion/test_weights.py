@@ -27,9 +27,31 @@ def streams(clips, seed=0, **kinds):
     return scores, labels
 
 
+def weights_of(scores, labels, least_share):
+    return fit_weights(scores, labels, np.full(CLASSES, 20), least_share).weights
+
+
+def test_streams_that_favour_common_classes_do_not_drown_a_rare_one():
+    """Two networks have learnt how common each class is, and their product says so twice."""
+    counts = np.array([8, 100, 100, 100, 100])
+
+    def biased(clips, seed):
+        scores, labels = streams(clips, seed, a=(1.5, 1), b=(1.5, 1))
+        return {n: own * counts / (own @ counts)[:, None] for n, own in scores.items()}, labels
+
+    scores, labels = biased(500, seed=0)
+    held = np.concatenate([np.flatnonzero(labels == k)[:n] for k, n in enumerate(counts)])
+    weighing = fit_weights({n: own[held] for n, own in scores.items()}, labels[held], counts, 0.1)
+    scores, labels = biased(2000, seed=1)
+    named = [fuse(scores, *given).argmax(1) for given in (weighing, weighing[:1])]
+    lifted, plain = ((each[labels == 0] == 0).mean() for each in named)
+    assert lifted > 0.6 and plain < 0.35
+    assert fit_weights(scores, labels, np.full(CLASSES, 9), 0.1).offsets == pytest.approx([0] * 5)
+
+
 def test_the_fusion_beats_its_best_stream_and_is_calibrated():
     kinds = {"loud": (1, 2), "shy": (1.5, 0.4), "plain": (1.2, 1)}
-    weights = fit_weights(*streams(600, **kinds), least_share=0.1)
+    weights = weights_of(*streams(600, **kinds), least_share=0.1)
     assert weights == pytest.approx({"loud": 0.5, "shy": 2.5, "plain": 1}, rel=0.3)
     scores, labels = streams(5000, seed=1, **kinds)
     fused = fuse(scores, weights)
@@ -41,21 +63,21 @@ def test_the_fusion_beats_its_best_stream_and_is_calibrated():
 def test_streams_that_guess_or_say_nothing_are_dropped():
     scores, labels = streams(200, good=(2, 1), guessing=(0, 4))
     scores["silent"] = np.full((200, CLASSES), 1 / CLASSES)
-    assert list(fit_weights(scores, labels, least_share=0.1)) == ["good"]
-    assert list(fit_weights(scores, labels, least_share=0)) == list(scores)
-    assert len(fit_weights({"a": scores["silent"], "b": scores["silent"]}, labels, 0.1)) == 1
+    assert list(weights_of(scores, labels, least_share=0.1)) == ["good"]
+    assert list(weights_of(scores, labels, least_share=0)) == list(scores)
+    assert len(weights_of({"a": scores["silent"], "b": scores["silent"]}, labels, 0.1)) == 1
 
 
 def test_streams_that_are_all_right_are_all_kept():
     """The training cameras cannot tell which of them will hold up on another."""
-    weights = fit_weights(*streams(100, a=(8, 1), b=(8, 0.05), c=(6, 0.1)), least_share=0.1)
+    weights = weights_of(*streams(100, a=(8, 1), b=(8, 0.05), c=(6, 0.1)), least_share=0.1)
     assert list(weights) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("clips", [0, 1, 10])
 def test_few_clips_give_tame_weights(clips):
     for seed in range(10):
-        weights = fit_weights(*streams(clips, seed, a=(1.5, 1), b=(1.5, 1), c=(1.5, 1)), 0)
+        weights = weights_of(*streams(clips, seed, a=(1.5, 1), b=(1.5, 1), c=(1.5, 1)), 0)
         assert 0.05 < min(weights.values()) <= max(weights.values()) < 3
 
 

@@ -13,7 +13,9 @@ from viewaug.methods.fusion.weights import FLOOR
 from viewaug.methods.onnx import require_export_extra
 
 
-def export_streams(streams: dict[str, Method], weights: dict[str, float], path: Path) -> float:
+def export_streams(
+    streams: dict[str, Method], weights: dict[str, float], offsets: list[float], path: Path
+) -> float:
     """Each stream checks its own graph. Return the largest of their errors."""
     require_export_extra()
     import onnx
@@ -21,19 +23,19 @@ def export_streams(streams: dict[str, Method], weights: dict[str, float], path: 
     with atomic(path) as draft, TemporaryDirectory(dir=draft.parent) as folder:
         files = {name: Path(folder) / f"{name}.onnx" for name in streams}
         error = max(stream.export(files[name]) for name, stream in streams.items())
-        onnx.save(
-            _joined({n: onnx.load(file) for n, file in files.items()}, weights), draft, "protobuf"
-        )
+        models = {name: onnx.load(file) for name, file in files.items()}
+        onnx.save(_joined(models, weights, offsets), draft, "protobuf")
     return error
 
 
-def _joined(models: dict[str, Any], weights: dict[str, float]) -> Any:
+def _joined(models: dict[str, Any], weights: dict[str, float], offsets: list[float]) -> Any:
     """The inputs keep their names, and all else of a stream gains its name as a prefix."""
     from onnx import compose, helper, numpy_helper
 
     first = next(iter(models.values()))
     graph = helper.make_graph([], "fusion", [], first.graph.output)
-    constants = {"floor": FLOOR} | {f"{name}_weight": weights[name] for name in models}
+    constants: dict[str, Any] = {"floor": FLOOR, "offsets": offsets}
+    constants |= {f"{name}_weight": weights[name] for name in models}
     for name, value in constants.items():
         graph.initializer.append(numpy_helper.from_array(np.array(value, np.float32), name))
     for name, model in models.items():
@@ -47,7 +49,8 @@ def _joined(models: dict[str, Any], weights: dict[str, float]) -> Any:
                 helper.make_node("Mul", [f"{name}_log", f"{name}_weight"], [f"{name}_evidence"]),
             ]
         )
-    graph.node.append(helper.make_node("Sum", [f"{name}_evidence" for name in models], ["logits"]))
+    terms = ["offsets", *(f"{name}_evidence" for name in models)]
+    graph.node.append(helper.make_node("Sum", terms, ["logits"]))
     graph.node.append(helper.make_node("Softmax", ["logits"], ["scores"], axis=1))
 
     joined = helper.make_model(graph, ir_version=first.ir_version, opset_imports=first.opset_import)

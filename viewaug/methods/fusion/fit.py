@@ -15,7 +15,7 @@ from viewaug.evaluation.metrics import prediction_table, score
 from viewaug.events.background import BACKGROUND
 from viewaug.methods.contract import Method, Scoring
 from viewaug.methods.fusion.settings import MOTION, FusionSettings
-from viewaug.methods.fusion.weights import fit_weights, fuse
+from viewaug.methods.fusion.weights import Weighing, fit_weights, fuse
 from viewaug.methods.held_out import held_out_folds, held_out_scores
 from viewaug.methods.registry import find_method
 from viewaug.terminal import say
@@ -25,8 +25,8 @@ from viewaug.training.side_contexts import aside, remaining
 
 def fit_streams(
     settings: FusionSettings, split: Split, context: FitContext
-) -> tuple[dict[str, Method], dict[str, float], dict[str, Any]]:
-    """The streams, the weights of those that are kept, and each one's held-out scores."""
+) -> tuple[dict[str, Method], Weighing, dict[str, Any]]:
+    """The streams, how they are weighed, and each one's held-out scores."""
     began, streams = time.monotonic(), settings.streams
     whole = _with_spare_clips(split, settings.protocol)
     folds = held_out_folds(whole, settings.fusion.folds)
@@ -52,14 +52,15 @@ def fit_streams(
 
     held = [clip for fold in folds for clip in fold.held]
     labels = np.array([split.classes.index(clip.label) for clip in held])
-    weights = fit_weights(scores, labels, settings.fusion.least_share)
-    dropped = context.review(held, fuse(scores, weights)) if context.review else set()
+    counts = np.bincount([split.classes.index(clip.label) for clip in whole.train])
+    weighing = fit_weights(scores, labels, counts, settings.fusion.least_share)
+    dropped = context.review(held, fuse(scores, *weighing)) if context.review else set()
     models = models or fit_each(dropped)
     if not held:
         say("No training clips can be held out, so the streams count alike.")
-        return models, weights, {}
+        return models, weighing, {}
     tables = {name: prediction_table(held, split.classes, own) for name, own in scores.items()}
-    return models, weights, {name: score(table) for name, table in tables.items()}
+    return models, weighing, {name: score(table) for name, table in tables.items()}
 
 
 def _with_spare_clips(split: Split, protocol: Protocol) -> Split:

@@ -42,6 +42,8 @@ class Fusion(Method):
     """After `fit` it has the dropped ones too, for the test to score."""
     weights: dict[str, float]
     """Of the streams that are kept."""
+    offsets: list[float]
+    """Added to the classes' fused log-probabilities."""
     seconds: float
     """A window's length."""
     held_out: dict[str, Any] = field(default_factory=dict)
@@ -71,8 +73,8 @@ class Fusion(Method):
     def fit(cls, settings: FusionSettings, split: "Split", context: "FitContext") -> Self:
         from viewaug.methods.fusion.fit import fit_streams
 
-        streams, weights, held_out = fit_streams(settings, split, context)
-        return cls(split.classes, streams, weights, settings.clip.seconds, held_out)
+        streams, weighing, held_out = fit_streams(settings, split, context)
+        return cls(split.classes, streams, *weighing, settings.clip.seconds, held_out)
 
     @classmethod
     def preview(
@@ -97,6 +99,7 @@ class Fusion(Method):
             "seconds": self.seconds,
             "streams": states,
             "stream_weights": self.weights,
+            "offsets": self.offsets,
             "weights": states.get(MOTION, {}).get("weights"),
         }
 
@@ -105,7 +108,9 @@ class Fusion(Method):
         streams = {
             name: find_method(name).from_state(own) for name, own in state["streams"].items()
         }
-        return cls(state["classes"], streams, dict(state["stream_weights"]), state["seconds"])
+        classes = state["classes"]
+        offsets = state.get("offsets", [0.0] * len(classes))  # Release 0.3.0 stored none.
+        return cls(classes, streams, dict(state["stream_weights"]), offsets, state["seconds"])
 
     @property
     def kept(self) -> dict[str, Method]:
@@ -115,13 +120,13 @@ class Fusion(Method):
         streams = [own.score_windows(clip, cache, seconds) for own in self.kept.values()]
         for windows in aligned(streams):
             scores = {name: own.scores for name, own in zip(self.weights, windows, strict=True)}
-            yield windows[0]._replace(scores=fuse(scores, self.weights))
+            yield windows[0]._replace(scores=fuse(scores, self.weights, self.offsets))
 
     def scorers(self) -> dict[str, Scorer]:
         return {name: own.scorers()[name] for name, own in self.kept.items()}
 
     def combine(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
-        return fuse(scores, self.weights)
+        return fuse(scores, self.weights, self.offsets)
 
     def score_clips(self, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
         """Windows are fused and then averaged, as in `predict`. Short clips go in batches."""
@@ -129,7 +134,7 @@ class Fusion(Method):
         short = np.array([_duration(clip) <= ONE_WINDOW * self.seconds for clip in clips])
         if batch := [clips[index] for index in np.flatnonzero(short).tolist()]:
             each = {name: own.score_clips(batch, scoring) for name, own in self.kept.items()}
-            scores[short] = fuse(each, self.weights)
+            scores[short] = fuse(each, self.weights, self.offsets)
         if long := [clips[index] for index in np.flatnonzero(~short).tolist()]:
             scores[~short] = super().score_clips(long, scoring)
         return scores
@@ -140,7 +145,7 @@ class Fusion(Method):
     def export(self, path: Path) -> float:
         from viewaug.methods.fusion.export import export_streams
 
-        return export_streams(self.kept, self.weights, path)
+        return export_streams(self.kept, self.weights, self.offsets, path)
 
     @classmethod
     def onnx_inputs(
