@@ -10,7 +10,7 @@ from viewaug.data.readers.manifest import read_manifest
 
 PEER = "peer"
 """The variant that is no run of viewaug's: see peer_xclip.py."""
-UNTUNED = {"model=fusion", "model=hf", "model=skeleton"}
+UNTUNED = {"model=fusion", "model=hf", "model=skeleton", "model=flow"}
 """These keep the defaults that all footage gets, where an X3D has the track's experiment."""
 IXMAS_FOLDS = {
     "fold_1": ("apu,engin,mustafa,tola", "daniel,jerome,rk"),

@@ -27,7 +27,7 @@ from viewaug.schema import plain
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OTHER_PROGRAMS = {"cd", "export", "git", "pip", "source", ".", "wandb"}
-PRETRAINED = ("hf", "skeleton", "fusion")
+PRETRAINED = ("hf", "skeleton", "flow", "fusion")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -37,5 +37,5 @@ def test_a_video_transformer_with_midas(tmp_path):
 
 def test_the_fusion(options, tmp_path):  # noqa: F811
     run = train(tmp_path / "run", *options, f"cache_dir={tmp_path}")
-    assert list(metrics(run)["streams"]) == ["x3d", "hf", "skeleton"]
+    assert list(metrics(run)["streams"]) == ["x3d", "hf", "skeleton", "flow"]
     assert_scores_alike(run)

@@ -1,5 +1,5 @@
 # @package _global_
-# A pretrained video model, a skeleton and the motion X3D, weighed. See docs/fusion.md.
+# A pretrained video model, a skeleton, optical flow and the motion X3D, weighed. See docs/fusion.md.
 defaults:
   - x3d_tiny # `model`, `optim` and `trainer` are the X3D's
   - _self_

@@ -96,13 +96,13 @@ def with_weights(run, folder, **weights):
     """A copy of the run, as if these were the streams that it kept."""
     shutil.copytree(run, folder)
     method, state = load_model(run)
-    save_model(folder, method, state | {"stream_weights": weights})
+    save_model(folder, method, state | {"stream_weights": weights, "offsets": [0.5, 0, -0.5]})
     return folder
 
 
 def test_each_stream_is_scored_on_held_out_training_clips_and_on_the_test(trained):
     streams, table = metrics(trained)["streams"], read_table(trained / "predictions.csv")
-    assert list(streams) == ["x3d", "hf", "skeleton"]
+    assert list(streams) == ["x3d", "hf", "skeleton", "flow"]
     for name, own in streams.items():
         assert own["weight"] > 0 and own["held_out"]["clips"] == 15
         right = table[f"predicted_by_{name}"] == table["label"]
@@ -177,7 +177,7 @@ def test_the_manuals_onnx_example_scores_as_predict_does(
 ):
     monkeypatch.chdir(tmp_path)
     shutil.copy(long_video, "clip.mp4")
-    run = with_weights(trained, tmp_path / "run", hf=0.7, skeleton=1.4)  # Tracing an X3D is slow.
+    run = with_weights(trained, tmp_path / "run", hf=0.7, skeleton=1.4, flow=1)  # An X3D is slow.
     main(["export", str(run), "model.onnx"])
     assert manuals_onnx_scores() == pytest.approx(
         viewaug.load(run).predict("clip.mp4").scores, abs=1e-3
@@ -212,7 +212,7 @@ def test_adapt_and_a_new_start_work_with_the_x3d_and_without(trained, options, t
 def test_prepare_preview_and_report(trained, options, tmp_path):
     main(["prepare", *options, f"hydra.run.dir={tmp_path / 'prepared'}"])
     heights = []
-    for name in ("x3d", "x3d,hf,skeleton"):
+    for name in ("x3d", "x3d,hf,skeleton,flow"):
         streams, folder = f"fusion.streams=[{name}]", tmp_path / str(len(name))
         main(["preview", *options, streams, "preview_clips=1", f"hydra.run.dir={folder}"])
         heights.append(Image.open(folder / "preview_1.png").height)
@@ -224,7 +224,7 @@ def test_prepare_preview_and_report(trained, options, tmp_path):
 def test_a_model_that_cannot_be_had_stops_the_run_before_any_work(options, tmp_path, capsys):
     own = (f"fusion.hf.name={tmp_path / 'absent'}", f"cache_dir={tmp_path / 'cache'}")
     message = refusal(capsys, "train", *options, *own, f"hydra.run.dir={tmp_path / 'run'}")
-    assert "fusion.streams=[x3d,skeleton]" in message
+    assert "fusion.streams=[x3d,skeleton,flow]" in message
     assert not (tmp_path / "cache").exists()
 
 

@@ -37,12 +37,12 @@ def test_own_footage_gets_the_fusion_unless_something_else_is_named(overrides, m
 def test_depth_is_spent_only_when_it_is_asked_for(overrides, x3d, skeleton):
     streams = settings_of("model=fusion", *overrides.split()).streams
     angles = {name: own.yaw_range[1] for name, own in streams.items()}
-    assert angles == {"x3d": x3d, "hf": 0, "skeleton": skeleton}
+    assert angles == {"x3d": x3d, "hf": 0, "skeleton": skeleton, "flow": 0}
 
 
 def test_each_stream_has_its_own_keys():
     keys = ("model.weights=runs/a", "fusion.hf.name=other", "fusion.skeleton.width=8", "seed=3")
-    x3d, hf, skeleton = settings_of("data=manifest", *keys).streams.values()
+    x3d, hf, skeleton, _ = settings_of("data=manifest", *keys).streams.values()
     assert (x3d.model.weights, hf.model.name, skeleton.model.width) == ("runs/a", "other", 8)
     assert x3d.seed == hf.seed == skeleton.seed == 3
     assert settings_of("+experiment=ixmas", "model=fusion").model.weights == "x3d_tiny"

@@ -3,9 +3,10 @@ import pytest
 import torch
 
 from viewaug.data.cache.store import Cache
-from viewaug.methods.hf import ridge
+from viewaug.methods.hf.fit import MIXES
 from viewaug.methods.hf.names import name_embeddings, words_of
-from viewaug.methods.hf.ridge import fit_head
+from viewaug.methods.linear import ridge
+from viewaug.methods.linear.ridge import fit_head
 
 CLASSES, WIDTH = 5, 48
 GROUPS = ("look", "course", "place")
@@ -26,7 +27,7 @@ def windows(counts, telling="look", noise=3.0, seed=1):
 
 def fitted(counts, names=None, folds=5, **options):
     descriptor, labels = windows(counts, **options)
-    return fit_head(descriptor, labels, np.arange(len(labels)) % folds, names)
+    return fit_head(descriptor, labels, np.arange(len(labels)) % folds, MIXES, names)
 
 
 def outcome(head, **options):
@@ -49,6 +50,16 @@ def test_the_group_that_tells_the_classes_gets_the_weight():
 
 def test_a_rare_class_is_not_drowned():
     assert outcome(fitted([5, 60, 60, 60, 60], noise=1.5)[0], noise=1.5)[0].min() > 0.6
+
+
+def test_a_rare_class_is_named_more_often_than_its_weight_alone_achieves(monkeypatch):
+    def recalls():
+        return outcome(fitted([4, 40, 40, 40, 40], noise=2)[0], noise=2)[0]
+
+    boosted = recalls()
+    monkeypatch.setattr(ridge, "FEWS", (0.0,))
+    plain = recalls()
+    assert boosted[0] > plain[0] + 0.1 and boosted.mean() > plain.mean()
 
 
 def test_confidence_matches_accuracy():

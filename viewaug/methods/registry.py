@@ -15,6 +15,7 @@ _BUILT_IN = {
     "skeleton": ("skeleton.method:Skeleton", "skeleton.settings:SkeletonSettings"),
     "pretrain": ("network.pretrain:Pretraining", "network.settings:PretrainSettings"),
     "hf": ("hf.method:VideoModel", "hf.settings:HfSettings"),
+    "flow": ("flow.method:FlowHistograms", "flow.settings:FlowSettings"),
     "fusion": ("fusion.method:Fusion", "fusion.settings:FusionSettings"),
     "rgbd": ("rgbd.method:Rgbd", "rgbd.settings:RgbdSettings"),
     "nktm": ("rgbd.stages.alone:NktmStage", "rgbd.settings:StageSettings"),

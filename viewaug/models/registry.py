@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 X3D_NAMES = ("x3d_tiny", "x3d_xs", "x3d_s", "x3d_m", "x3d_l")
 
 BACKBONES: "Registry[Callable[[int], nn.Module]]" = Registry(
-    "backbone", taken=(*X3D_NAMES, "timm", "hf", "skeleton", "fusion")
+    "backbone", taken=(*X3D_NAMES, "timm", "hf", "skeleton", "flow", "fusion")
 )
 
 

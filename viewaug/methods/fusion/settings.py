@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from viewaug.config.settings import Settings
+from viewaug.methods.flow.settings import FlowModel
 from viewaug.methods.hf.settings import HfModel
 from viewaug.methods.network.settings import NetworkSettings
 from viewaug.methods.registry import find_settings
 from viewaug.methods.skeleton.settings import SkeletonModel
 from viewaug.schema import Count, between, section
 
-Name = Literal["x3d", "hf", "skeleton"]
+Name = Literal["x3d", "hf", "skeleton", "flow"]
 MOTION = "x3d"
 """The stream that `model`, `optim`, `trainer` and the recipe describe."""
 STREAMS: tuple[Name, ...] = get_args(Name)
@@ -31,7 +32,8 @@ class Streams:
     """Whether the X3D has the recipe's view, which needs depth. None spares it robust's alone."""
     hf: HfModel = field(default_factory=HfModel)
     skeleton: SkeletonModel = field(default_factory=SkeletonModel)
-    """The keys that model=hf and model=skeleton have under `model`."""
+    flow: FlowModel = field(default_factory=FlowModel)
+    """The keys that model=hf, model=skeleton and model=flow have under `model`."""
 
 
 @section

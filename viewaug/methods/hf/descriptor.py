@@ -7,13 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm, normalize
 
+from viewaug.methods.linear.head import EMBEDDING, Descriptor
 from viewaug.models.towers.tower import Tower
-
-Descriptor = dict[str, Tensor]
-"""Blocks (B, F), named `group.block`. The head weighs each group as a whole."""
-
-EMBEDDING = "embedding"
-"""The block that the classes' names are compared with. It belongs to no group."""
 
 _EPSILON = 1e-8
 """A floor, and never added: the ONNX optimiser takes so small a term for zero."""

@@ -14,8 +14,8 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.methods.contract import WindowInputs
 from viewaug.methods.hf.descriptor import describe
-from viewaug.methods.hf.head import Head
 from viewaug.methods.hf.shots import ShotFormat
+from viewaug.methods.linear.head import Head
 from viewaug.methods.onnx import write_onnx
 from viewaug.models.towers.tower import Tower
 

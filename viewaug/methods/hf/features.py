@@ -16,8 +16,9 @@ from viewaug.data.cache.product import MODEL_THREADS, Content, Product
 from viewaug.data.cache.sightings import CachedSightings, PersonBoxes
 from viewaug.data.cache.stamp import model_stamp
 from viewaug.data.clip import Clip
-from viewaug.methods.hf.descriptor import Descriptor, describe
+from viewaug.methods.hf.descriptor import describe
 from viewaug.methods.hf.shots import Shot, ShotFormat, Take, windows_of
+from viewaug.methods.linear.head import Descriptor
 from viewaug.models.towers.loading import OPTION, Engine, load_tower
 from viewaug.models.towers.tower import Tower
 from viewaug.perception.hub import pinned

@@ -2,23 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 from torch import Tensor
 
 from viewaug.data.cache.store import Cache
-from viewaug.data.protocol.folds import folds
 from viewaug.data.split import Split
 from viewaug.methods.hf.features import Features, gathered
-from viewaug.methods.hf.head import Head
 from viewaug.methods.hf.names import name_embeddings
-from viewaug.methods.hf.ridge import Choice, fit_head
 from viewaug.methods.hf.settings import HfSettings
 from viewaug.methods.hf.tuning import Tuning
+from viewaug.methods.linear.head import Head
+from viewaug.methods.linear.ridge import Choice, fit_head, labels_and_folds
 
 if TYPE_CHECKING:
     from viewaug.training.context import FitContext
 
-FOLDS = 10
+MIXES = (
+    {"look": 0.7, "course": 0.25, "place": 0.05},
+    {"look": 0.35, "course": 0.4, "place": 0.25},
+    {"look": 0.1, "course": 0.6, "place": 0.3},
+)
+"""Each group's share of the head: for actions that their setting tells, and for bare gestures."""
 
 
 def prepare(features: Features, settings: HfSettings, split: Split, cache: Cache) -> None:
@@ -45,10 +48,7 @@ def fit(
     prepare(features, settings, split, cache)
 
     descriptor, owners = gathered(cache.get(features, split.train))
-    labels = np.array([split.classes.index(clip.label) for clip in split.train])
-    fold_of = np.zeros(len(split.train), int)
-    for number, held in enumerate(folds(split.train, FOLDS)):
-        fold_of[held] = number
-    head, choice = fit_head(descriptor, labels[owners], fold_of[owners], names)
+    labels, folds = labels_and_folds(split)
+    head, choice = fit_head(descriptor, labels[owners], folds[owners], MIXES, names)
     trained = Tuning(features, settings).train(head, split, context) if settings.tunes else {}
     return head, trained, choice

@@ -18,12 +18,11 @@ from viewaug.errors import UserError
 from viewaug.events.prediction import Window, mean_scores
 from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
-from viewaug.methods.hf.descriptor import Descriptor
 from viewaug.methods.hf.features import CachedWindows, Features, describe_take, gathered
-from viewaug.methods.hf.head import Head
 from viewaug.methods.hf.scorer import VideoScorer
 from viewaug.methods.hf.settings import HfSettings
 from viewaug.methods.hf.shots import ShotFormat, Take
+from viewaug.methods.linear.head import Descriptor, Head
 from viewaug.models.towers.loading import Engine, fingerprint, load_tower, require_model
 from viewaug.models.towers.tower import Tower
 from viewaug.terminal import progress

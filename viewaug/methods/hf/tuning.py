@@ -15,9 +15,9 @@ from viewaug.data.cache.store import Cache
 from viewaug.data.split import Split
 from viewaug.methods.hf.descriptor import describe, taps
 from viewaug.methods.hf.features import CachedWindows, Features, Tokens
-from viewaug.methods.hf.head import Head
 from viewaug.methods.hf.settings import STAGES, HfSettings
 from viewaug.methods.hf.view import SHOTS, TokenView, depth_of, scene_of
+from viewaug.methods.linear.head import Head
 from viewaug.methods.network.datamodule import ClipDataModule
 from viewaug.models.towers.loading import load_tower
 from viewaug.training.callbacks import KeepBest

@@ -2,6 +2,7 @@
 
 It is a ridge regression on the classes, in which every class weighs the same. The regression
 learns only what the classes' names leave unexplained, so a class with few clips leans on its name.
+Such a class is also boosted: its few clips lie near few new ones, so it would seldom be named.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,24 +14,20 @@ import torch
 from scipy.linalg import inv, solve
 from scipy.special import log_softmax, softmax
 
-from viewaug.methods.hf.descriptor import EMBEDDING, Descriptor
-from viewaug.methods.hf.head import Head
+from viewaug.data.protocol.folds import folds as folds_of
+from viewaug.data.split import Split
+from viewaug.methods.linear.head import EMBEDDING, Descriptor, Head
 
-MIXES = (
-    {"look": 0.7, "course": 0.25, "place": 0.05},
-    {"look": 0.35, "course": 0.4, "place": 0.25},
-    {"look": 0.1, "course": 0.6, "place": 0.3},
-)
-"""Each group's share of the kernel: for actions that their setting tells, and for bare gestures."""
-PENALTIES = (2.0, 0.6, 0.15)
+FOLDS = 10
+PENALTIES = (4.0, 1.5, 0.5, 0.15)
 TRUSTS = (0.0, 0.04, 0.08, 0.14)
 """The deviation of the names' scores, where a class's target is 1."""
 SCALES = np.geomspace(1, 40, 24)
 """From the regression's outputs to logits."""
 INDEPENDENT = 0.3
 """What a window is worth as evidence, since those of one person or recording are alike."""
-FEW = 6
-"""A class with this many windows weighs double, or it would hardly ever be named."""
+FEWS = (0.0, 4.0, 8.0)
+"""A class with this many windows has its output doubled."""
 MOST_HELD_OUT = 1200
 """Windows on which the choices are made, since that costs the cube of their number."""
 
@@ -40,7 +37,16 @@ class Choice:
     mix: dict[str, float]
     penalty: float
     trust: float
+    few: float
     scale: float
+
+
+def labels_and_folds(split: Split) -> tuple[np.ndarray, np.ndarray]:
+    """For each training clip, the number of its class and of the fold that holds it out."""
+    folds = np.zeros(len(split.train), int)
+    for number, held in enumerate(folds_of(split.train, FOLDS)):
+        folds[held] = number
+    return np.array([split.classes.index(clip.label) for clip in split.train]), folds
 
 
 @torch.no_grad()
@@ -48,16 +54,19 @@ def fit_head(
     descriptor: Descriptor,
     labels: np.ndarray,
     folds: np.ndarray,
-    names: np.ndarray | None,
+    mixes: Sequence[dict[str, float]],
+    names: np.ndarray | None = None,
 ) -> tuple[Head, Choice]:
     """The head for N windows, and what was chosen for it.
 
     Args:
         labels: (N,) the number of each window's class. Every class has some.
         folds: (N,) the fold that holds each window out.
+        mixes: Ways to share the kernel among the descriptor's groups.
         names: (classes, D) from `name_embeddings`.
     """
-    classes, embedding = labels.max() + 1, descriptor[EMBEDDING].numpy()
+    classes = labels.max() + 1
+    embedding = descriptor.get(EMBEDDING, torch.empty(len(labels), 0)).numpy()
     blocks = {name: block.shape[1] for name, block in descriptor.items() if name != EMBEDDING}
     head = Head({name: n for name, n in blocks.items() if n}, embedding.shape[1], classes)
     head.mean.copy_(head.joined(descriptor).mean(0))
@@ -68,15 +77,16 @@ def fit_head(
     directions, offsets = _prior(names, embedding, labels)
     prior = embedding @ directions + offsets
     some = _thinned(labels)
-    few = {name: block[some] for name, block in features.items()}
-    choice = _choose(few, labels[some], folds[some], prior[some])
+    sample = {name: block[some] for name, block in features.items()}
+    choice = _choose(sample, labels[some], folds[some], prior[some], mixes)
 
     gains = np.repeat(np.sqrt(_shares(list(features), choice.mix)), list(head.blocks.values()))
     gains = np.append(gains, 1).astype(np.float32)
     design = np.hstack([*features.values(), np.ones((len(labels), 1), np.float32)])
     design *= gains
     weights = _ridge(design, _targets(labels) - choice.trust * prior, labels, choice.penalty)
-    weights *= choice.scale * gains[:, None]
+    weights[-1] += 1 / classes
+    weights *= choice.scale * gains[:, None] * _boosts(labels, choice.few)
     head.weight.copy_(torch.from_numpy(weights[:-1]))
     head.names.copy_(torch.from_numpy(choice.scale * choice.trust * directions))
     head.bias.copy_(torch.from_numpy(weights[-1] + choice.scale * choice.trust * offsets))
@@ -98,24 +108,32 @@ def _prior(
 
 
 def _choose(
-    features: dict[str, np.ndarray], labels: np.ndarray, folds: np.ndarray, prior: np.ndarray
+    features: dict[str, np.ndarray],
+    labels: np.ndarray,
+    folds: np.ndarray,
+    prior: np.ndarray,
+    mixes: Sequence[dict[str, float]],
 ) -> Choice:
     """The mean of the choices, by how well each predicts held-out clips. The best alone is noisy.
 
     Without folds it is a middling one.
     """
     if len(set(folds)) < 2:
-        return Choice(MIXES[1], PENALTIES[1], 0.0, float(np.median(SCALES)))
-    losses, choices = zip(*_trials(features, labels, folds, prior), strict=True)
+        return Choice(mixes[len(mixes) // 2], PENALTIES[2], 0.0, FEWS[1], float(np.median(SCALES)))
+    losses, choices = zip(*_trials(features, labels, folds, prior, mixes), strict=True)
     belief = softmax(-INDEPENDENT * len(labels) * np.array(losses))
-    mixes, penalties, trusts, scales = zip(*map(astuple, choices), strict=True)
-    mix = {group: float(belief @ [each[group] for each in mixes]) for group in MIXES[0]}
+    tried, penalties, trusts, fews, scales = zip(*map(astuple, choices), strict=True)
+    mix = {group: float(belief @ [each[group] for each in tried]) for group in mixes[0]}
     penalty, scale = np.exp(np.log([penalties, scales]) @ belief).tolist()
-    return Choice(mix, penalty, float(belief @ trusts), scale)
+    return Choice(mix, penalty, float(belief @ trusts), float(belief @ fews), scale)
 
 
 def _trials(
-    features: dict[str, np.ndarray], labels: np.ndarray, folds: np.ndarray, prior: np.ndarray
+    features: dict[str, np.ndarray],
+    labels: np.ndarray,
+    folds: np.ndarray,
+    prior: np.ndarray,
+    mixes: Sequence[dict[str, float]],
 ) -> Iterator[tuple[float, Choice]]:
     kernels = [(block @ block.T).astype(float) for block in features.values()]
     targets, balance = _targets(labels), _balance(labels)
@@ -124,7 +142,7 @@ def _trials(
     counted = (spread_out[labels] if spread_out.any() else 1) / np.bincount(labels)[labels]
     doubt = 1 / (len(labels) + 2)  # As Platt's: few clips, all right, are no ground for certainty.
     truth = (targets * (1 - doubt) + 1 / targets.shape[1]) * counted[:, None] / counted.sum()
-    for mix, penalty in product(MIXES, PENALTIES):
+    for mix, penalty in product(mixes, PENALTIES):
         kernel = sum(map(np.multiply, _shares(list(features), mix), kernels)) + 1
         inverse = inv(kernel + np.diag(penalty / balance), assume_a="pos")
         # What a fit without a fold gets wrong on it follows from the one fit with every fold.
@@ -132,10 +150,11 @@ def _trials(
         for held in (np.flatnonzero(folds == fold) for fold in set(folds)):
             missed[held] = np.linalg.solve(inverse[np.ix_(held, held)], missed[held])
         of_targets, of_prior = np.hsplit(missed, 2)
-        for trust in TRUSTS if prior.any() else (0.0,):
-            outputs = targets - of_targets + trust * of_prior
+        for trust, few in product(TRUSTS if prior.any() else (0.0,), FEWS):
+            learnt = targets - of_targets + trust * (of_prior - prior) + 1 / targets.shape[1]
+            outputs = learnt * _boosts(labels, few) + trust * prior
             losses = [-(truth * log_softmax(scale * outputs, axis=1)).sum() for scale in SCALES]
-            yield min(losses), Choice(mix, penalty, trust, float(SCALES[np.argmin(losses)]))
+            yield min(losses), Choice(mix, penalty, trust, few, float(SCALES[np.argmin(losses)]))
 
 
 def _ridge(
@@ -165,10 +184,15 @@ def _targets(labels: np.ndarray) -> np.ndarray:
 
 
 def _balance(labels: np.ndarray) -> np.ndarray:
-    """Weights (N,) with a mean of 1, under which classes that are not tiny weigh the same."""
-    counts = np.bincount(labels)[labels]
-    weights = (1 + FEW / counts) / counts
+    """Weights (N,) with a mean of 1, under which the classes weigh the same."""
+    weights = 1 / np.bincount(labels)[labels]
     return weights / weights.mean()
+
+
+def _boosts(labels: np.ndarray, few: float) -> np.ndarray:
+    """Factors (classes,) with a mean of 1. Classes of one size, or of large sizes, get 1."""
+    boosts = 1 + few / np.bincount(labels)
+    return boosts / boosts.mean()
 
 
 def _thinned(labels: np.ndarray) -> np.ndarray:

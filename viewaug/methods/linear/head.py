@@ -1,4 +1,4 @@
-"""A linear head over a descriptor, which starts from what the classes' names say."""
+"""A linear head over a descriptor, which may start from what the classes' names say."""
 
 from typing import Any, Self
 
@@ -6,7 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from viewaug.methods.hf.descriptor import EMBEDDING, Descriptor
+Descriptor = dict[str, Tensor]
+"""Blocks (B, F), named `group.block`. The head weighs each group as a whole."""
+
+EMBEDDING = "embedding"
+"""The block that the classes' names are compared with. It is optional, and in no group."""
 
 
 class Head(nn.Module):
@@ -34,7 +38,7 @@ class Head(nn.Module):
     def forward(self, descriptor: Descriptor) -> Tensor:
         """Logits (B, classes)."""
         learnt = torch.cat(self.features(descriptor), 1) @ self.weight
-        return learnt + descriptor[EMBEDDING] @ self.names + self.bias
+        return learnt + self.bias + (descriptor[EMBEDDING] @ self.names if len(self.names) else 0)
 
     def state(self) -> dict[str, Any]:
         weights = {name: value.cpu() for name, value in self.state_dict().items()}

@@ -1,0 +1,1 @@
+"""Histograms of optical flow around the person, under a linear head."""

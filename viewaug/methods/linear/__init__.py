@@ -1,0 +1,1 @@
+"""A linear head over fixed features, fitted in closed form. Several methods share it."""
