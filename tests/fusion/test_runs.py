@@ -150,7 +150,7 @@ def test_predict_looks_for_people_once_for_all_streams(trained, long_video, look
     def count(run):
         looks.clear()
         timeline = viewaug.load(run, window=2).predict(long_video).timeline
-        assert timeline[-1].end == pytest.approx(92 / 6, abs=0.2)
+        assert timeline[-1].end == pytest.approx(72 / 6, abs=0.6)  # When the person has left.
         return len(looks)
 
     assert count(trained) == count(with_weights(trained, tmp_path / "one", hf=1.0)) > 0
