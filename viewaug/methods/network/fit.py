@@ -51,7 +51,8 @@ def fit(
     tune_layout(network, settings, context)
     context.fit(trainer, module, ClipDataModule(train, val, settings.batch_size, settings.workers))
     release_graphs()
-    keeper.restore(module, context.checkpoint)
+    if val:
+        keeper.restore(module, context.checkpoint)
     # One process goes on, so the result does not depend on how many trained.
     module.to(device := trainer.strategy.root_device)
     if settings.recalibrate:
