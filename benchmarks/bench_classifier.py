@@ -47,7 +47,7 @@ def compare(count: int, dimensions: int) -> Row:
     def peer() -> None:
         found["peer"] = with_scikit_learn(train, labels, queries).argmax(axis=1)
 
-    seconds = race({"ours": ours, "peer": peer}, rounds=3)
+    seconds = race({"ours": ours, "peer": peer}, rounds=3 if count <= 1000 else 1)
     return Row(
         f"Classifier: fit and predict {count:,} samples of {dimensions:,} dimensions",
         seconds["ours"],

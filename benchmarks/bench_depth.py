@@ -37,8 +37,8 @@ def rows(data: Path | None) -> Iterator[Row]:
         return  # Agreement on drawn pictures would say nothing.
     room = data / "people" / "one-by-one-person-detection.mp4"
     still = [Clip(data / "people" / f"{word}.mkv", "", "") for word in ("book", "walk", "eat")]
-    still += [Clip(room, "", "", start=start, end=start + 4) for start in (6, 55, 77, 100, 125)]
-    yield compare({"fixed cameras": still, "films": film_clips(data, 8)})
+    still += [Clip(room, "", "", start=start, end=start + 3) for start in (7.0, 57.0, 100.0, 125.0)]
+    yield compare({"fixed cameras": still, "films": film_clips(data, 6)})
 
 
 def compare(groups: dict[str, list[Clip]]) -> Row:

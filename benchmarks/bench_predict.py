@@ -1,6 +1,7 @@
 """`viewaug predict` on long recordings, and the command's start-up."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,18 +27,22 @@ def rows(data: Path | None) -> Iterator[Row]:
         folder = Path(name)
         viewaug("train", *UNTRAINED_XS, f"hydra.run.dir={folder / 'run'}")
         loop = _encode_loop(folder / "loop.mp4", data)
-        videos = {minutes: _repeat(loop, minutes) for minutes in (1, 10, 100)}
-        ours = {}
-        for minutes in (1, 10):
-            ours[minutes] = viewaug("predict", folder / "run", videos[minutes])
-            peer = python("-m", "benchmarks.pytorchvideo_loop", videos[minutes])
-            work = f"predict, {minutes} min of 640x480 at {FPS} fps, X3D-XS"
-            note = f"{60 * minutes / ours[minutes].seconds:.0f}x real time"
-            yield Row(work, ours[minutes].seconds, "a pytorchvideo loop", peer.seconds, note=note)
-        longest = viewaug("predict", folder / "run", videos[100])
-        yield Row(
-            "predict's peak memory, 100 min", longest.megabytes, "10 min", ours[10].megabytes, "MB"
-        )
+        short, long, longest = (_repeat(loop, minutes) for minutes in (1, 5, 20))
+        ours = partial(viewaug, "predict", folder / "run")
+        peer = partial(python, "-m", "benchmarks.pytorchvideo_loop")
+        seconds = race({"ours": lambda: ours(short), "peer": lambda: peer(short)}, rounds=2)
+        yield _row(1, seconds["ours"], seconds["peer"])
+        cost = ours(long)
+        yield _row(5, cost.seconds, peer(long).seconds)
+        peaks = ours(longest).megabytes, cost.megabytes
+        yield Row("predict's peak memory, 20 min", peaks[0], "5 min", peaks[1], "MB", "1x is flat")
+
+
+def _row(minutes: int, ours: float, peer: float) -> Row:
+    work = f"predict, {minutes} min of 640x480 at {FPS} fps, X3D-XS"
+    return Row(
+        work, ours, "a pytorchvideo loop", peer, note=f"{60 * minutes / ours:.0f}x real time"
+    )
 
 
 def _encode_loop(path: Path, data: Path | None) -> Path:

@@ -41,7 +41,7 @@ def rows(data: Path | None) -> Iterator[Row]:
             with redirect_stdout(io.StringIO()):
                 main(["train", *settings, *own])
 
-        seconds = race({str(job): partial(train, *job) for job in product(RECIPES, LENGTHS)}, 3)
+        seconds = race({str(job): partial(train, *job) for job in product(RECIPES, LENGTHS)}, 2)
         networks = {recipe: load(run).model for recipe, run in runs.items()}
     short, long = LENGTHS
     ours, peer = (

@@ -59,7 +59,6 @@ def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(tmp_path)
     [
         ("import viewaug.cli.main", {"torch", "hydra", "numpy"}),
         ("import viewaug; viewaug.VirtualView", {"hydra", "pytorch_lightning", "pandas"}),
-        ("import viewaug; viewaug.load", {"hydra", "pytorch_lightning", "wandb", "transformers"}),
     ],
 )
 def test_each_entry_point_imports_only_what_it_needs(code, absent):

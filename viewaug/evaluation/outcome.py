@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,15 @@ import pandas as pd
 from viewaug.data.protocol.people import People
 from viewaug.data.split import Split, write_table
 from viewaug.evaluation.camera_table import camera_table, print_cameras
-from viewaug.evaluation.dashboard import Dashboard
 from viewaug.evaluation.metrics import Metrics, prediction_table, score_views
 from viewaug.evaluation.printing import print_table
 from viewaug.evaluation.streams import PREDICTED, print_streams, with_stream_scores
 from viewaug.evaluation.timelines import CAPTION, event_metrics, events_by_camera
 from viewaug.runs.folder import EVENTS, METRICS, PREDICTIONS, write_json
 from viewaug.terminal import say
+
+if TYPE_CHECKING:  # It brings W&B and Lightning, which `evaluate` does without.
+    from viewaug.evaluation.dashboard import Dashboard
 
 NOT_SCORED = "Nothing was scored, since the protocol holds out no test clips."
 
@@ -25,7 +27,7 @@ def record_test(
     run: Path,
     split: Split,
     scores: np.ndarray,
-    dashboard: Dashboard,
+    dashboard: "Dashboard",
     summary: dict[str, Any],
     streams: dict[str, np.ndarray] | None = None,
     events: pd.DataFrame | None = None,
