@@ -8,7 +8,7 @@ from scipy import linalg
 from sklearn.linear_model import orthogonal_mp_gram
 from sklearn.preprocessing import normalize
 
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, sized
 from viewaug.methods.rgbd.classifier import SparseDenseClassifier
 
 CLASSES = 30
@@ -59,5 +59,5 @@ def compare(count: int, dimensions: int) -> Row:
 
 def rows(data: Path | None) -> Iterator[Row]:
     yield compare(1000, 6000)
-    yield compare(3000, 6000)
-    yield compare(500, 120_688)
+    for size in sized([(3000, 6000), (500, 120_688)], []):
+        yield compare(*size)

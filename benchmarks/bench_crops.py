@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.commands import python
+from benchmarks.footage import ROOM, room_recording
 from benchmarks.harness import Row
 from benchmarks.released import MAIN, Released
 from viewaug.data.cache.settings import CropSettings
@@ -44,14 +45,16 @@ VideoDetector.__call__ = noting
 
 def rows(data: Path | None) -> Iterator[Row]:
     if data:
-        yield compare(data / "people" / "one-by-one-person-detection.mp4", "the room recording")
+        with TemporaryDirectory() as folder:
+            yield compare(data / ROOM, *room_recording(data, Path(folder)))
 
 
-def compare(video: Path, what: str) -> Row:
+def compare(room: Path, video: Path, what: str) -> Row:
+    """The run is an untrained one of 0.2.0's, whose clips show somebody who stands in the room."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         released, run = Released(folder / "released"), folder / "run"
-        clips = [f"{video},{n % 2},{'aab'[n // 2]},{n},{n / 2},{n / 2 + 0.4}" for n in range(6)]
+        clips = [f"{room},{n % 2},{'aab'[n // 2]},{n},{10 + n},{10.4 + n}" for n in range(6)]
         (folder / "clips.csv").write_text("\n".join(["video,label,view,subject,start,end", *clips]))
         places = f"data.root={folder / 'clips.csv'}", f"cache_dir={folder}", f"hydra.run.dir={run}"
         released("train", *UNTRAINED, *places)

@@ -10,8 +10,8 @@ import torch
 from transformers import AutoImageProcessor, DPTForDepthEstimation
 
 from benchmarks.commands import viewaug
-from benchmarks.footage import film_clips
-from benchmarks.harness import Row
+from benchmarks.footage import ROOM, film_clips
+from benchmarks.harness import Row, sized
 from benchmarks.released import Released
 from viewaug.data.cache.cached_clip import CachedClip
 from viewaug.data.cache.depth import Depth
@@ -35,10 +35,10 @@ Estimator = Callable[[np.ndarray], np.ndarray]
 def rows(data: Path | None) -> Iterator[Row]:
     if data is None:
         return  # Agreement on drawn pictures would say nothing.
-    room = data / "people" / "one-by-one-person-detection.mp4"
-    still = [Clip(data / "people" / f"{word}.mkv", "", "") for word in ("book", "walk", "eat")]
-    still += [Clip(room, "", "", start=start, end=start + 3) for start in (7.0, 57.0, 100.0, 125.0)]
-    yield compare({"fixed cameras": still, "films": film_clips(data, 6)})
+    words = [Clip(data / "people" / f"{word}.mkv", "", "") for word in ("book", "walk", "eat")]
+    room = [Clip(data / ROOM, "", "", start=at, end=at + 3) for at in (7.0, 57.0, 100.0, 125.0)]
+    still = sized(words + room, [words[0], room[0]])
+    yield compare({"fixed cameras": still, "films": film_clips(data, sized(6, 1))})
 
 
 def compare(groups: dict[str, list[Clip]]) -> Row:

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from transformers import AutoProcessor, XCLIPModel
 
+from benchmarks import harness
 from benchmarks.commands import python
 from benchmarks.footage import film_clips
-from benchmarks.harness import Row
+from benchmarks.harness import Row, sized
 from viewaug.data.cache.sightings import PersonBoxes
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
@@ -46,10 +47,10 @@ with torch.inference_mode():
 """
 
 
-def rows(data: Path | None, count: int = 100) -> Iterator[Row]:
+def rows(data: Path | None) -> Iterator[Row]:
     if data is None:
         return  # Agreement on drawn pictures would say nothing.
-    clips = film_clips(data, count)
+    clips = film_clips(data, count := sized(100, 16))
     names = name_embeddings(NAME, sorted({clip.label for clip in clips}), Cache(None))
     peer, expected = theirs(clips)
     seconds, found = ours(clips, None)
@@ -60,9 +61,10 @@ def rows(data: Path | None, count: int = 100) -> Iterator[Row]:
     )
     yield Row(f"X-CLIP features of {count} clips", seconds, PEER, peer, note=note)
 
-    note = "the default, which adds DETR's looks and a wide shot that the peer does without"
-    seconds, _ = ours(clips, PersonBoxes())
-    yield Row("The same, with a close-up of the person", seconds, PEER, peer, note=note)
+    if not harness.quick:
+        note = "the default, which adds DETR's looks and a wide shot that the peer does without"
+        seconds, _ = ours(clips, PersonBoxes())
+        yield Row("The same, with a close-up of the person", seconds, PEER, peer, note=note)
 
     cold = [python("-c", script, clips[0].video).seconds for script in (_OURS, _THEIRS)]
     yield Row("X-CLIP features of one clip, in a new process", cold[0], PEER, cold[1])

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.footage import film_clips
-from benchmarks.harness import Row
+from benchmarks.footage import ROOM, film_clips, room_recording
+from benchmarks.harness import Row, sized
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.methods.skeleton.poses import Poses
@@ -29,14 +29,15 @@ _HERE = Path(__file__).parent
 def rows(data: Path | None) -> Iterator[Row]:
     if data is None:
         return
-    people = data / "people"
-    room = Clip(people / "one-by-one-person-detection.mp4", "", "")
-    Cache(None).get(Poses(), [Clip(people / "eat.mkv", "", "")])  # Imports count for neither.
-    yield from compare("the room recording", [room])
-    yield from compare("40 clips of films", film_clips(data, 40))
+    Cache(None).get(Poses(), [Clip(data / ROOM, "", "", start=9, end=9.1)])  # Imports do not count.
+    with TemporaryDirectory() as folder:
+        room, what = room_recording(data, Path(folder))
+        yield from compare(what, [Clip(room, "", "")])
+    clips = film_clips(data, sized(40, 5))
+    yield from compare(f"{len(clips)} clips of films", clips)
 
 
-def compare(what: str, clips: list[Clip], every_frame: bool = True) -> Iterator[Row]:
+def compare(what: str, clips: list[Clip]) -> Iterator[Row]:
     """Both times include loading the models. Viewaug's includes DETR's looks for people."""
     with TemporaryDirectory() as folder:
         cache, began = Cache(Path(folder)), time.perf_counter()
@@ -52,9 +53,8 @@ def compare(what: str, clips: list[Clip], every_frame: bool = True) -> Iterator[
     peer, expected = mediapipe(clips, examined)
     note = f"{looking:.1f} s is DETR's, which other streams share; {agreement(found, expected)}"
     yield Row(f"Joints for {what}", ours, f"{PEER}, on the same frames", peer, note=note)
-    if every_frame:
-        peer, _ = mediapipe(clips, [None] * len(clips))
-        yield Row(f"Joints for {what}", ours, f"{PEER}, on every frame", peer)
+    peer, _ = mediapipe(clips, [None] * len(clips))
+    yield Row(f"Joints for {what}", ours, f"{PEER}, on every frame", peer)
 
 
 def agreement(found: np.ndarray, expected: np.ndarray) -> str:

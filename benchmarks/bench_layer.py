@@ -7,7 +7,7 @@ import torch
 from torch.profiler import profile
 
 import viewaug
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, sized
 from viewaug.devices import best_device
 from viewaug.geometry.pivot import subject_pivot
 from viewaug.models.split import Placement, SplitNetwork
@@ -44,7 +44,7 @@ def _share(size: str, batch: int, frames: int, side: int) -> Row:
     def view() -> None:
         layer(features, depth, K, subject_pivot(depth, K, video)).backward(features.detach())
 
-    seconds = race({"view": _finished(view), "step": _finished(step)}, rounds=9)
+    seconds = race({"view": _finished(view), "step": _finished(step)}, rounds=sized(9, 3))
     work = f"Layer at block 3, X3D-{size.upper()}, batch {batch}, forward and backward"
     share = f"{seconds['view'] / seconds['step']:.1%} of the step"
     return Row(work, seconds["view"], "the whole step", seconds["step"], note=share)

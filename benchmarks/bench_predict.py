@@ -1,5 +1,6 @@
 """`viewaug predict` on long recordings, and the command's start-up."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,10 @@ from tempfile import TemporaryDirectory
 import av
 import numpy as np
 
+from benchmarks import harness
 from benchmarks.commands import python, viewaug
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, sized
+from viewaug.runs.folder import DECODING, write_json
 from viewaug.video.decode import iter_frames
 
 FPS, LOOP_SECONDS = 30, 10
@@ -27,22 +30,36 @@ def rows(data: Path | None) -> Iterator[Row]:
         folder = Path(name)
         viewaug("train", *UNTRAINED_XS, f"hydra.run.dir={folder / 'run'}")
         loop = _encode_loop(folder / "loop.mp4", data)
-        short, long, longest = (_repeat(loop, minutes) for minutes in (1, 5, 20))
-        ours = partial(viewaug, "predict", folder / "run")
+        short, run = _repeat(loop, 1), folder / "run"
+        ours = partial(viewaug, "predict", run)
         peer = partial(python, "-m", "benchmarks.pytorchvideo_loop")
-        seconds = race({"ours": lambda: ours(short), "peer": lambda: peer(short)}, rounds=2)
-        yield _row(1, seconds["ours"], seconds["peer"])
-        cost = ours(long)
-        yield _row(5, cost.seconds, peer(long).seconds)
-        peaks = ours(longest).megabytes, cost.megabytes
-        yield Row("predict's peak memory, 20 min", peaks[0], "5 min", peaks[1], "MB", "1x is flat")
+        ours(loop)  # A run's first prediction learns, once, whether its clips showed people.
+        pairs = [(ours(short).seconds, peer(short).seconds) for _ in range(sized(3, 1))]
+        own, theirs = np.median(pairs, axis=0)
+        yield _row(1, own, theirs)
+        if not harness.quick:
+            long, longest = _repeat(loop, 5), _repeat(loop, 20)
+            cost = ours(long)
+            yield _row(5, cost.seconds, peer(long).seconds)
+            work = "predict's peak memory, 20 min"
+            yield Row(work, ours(longest).megabytes, "5 min", cost.megabytes, "MB", "1x is flat")
+        if data:
+            _expect_people(run)
+            yield _row(1, ours(short).seconds, theirs, ", while DETR watches for an empty scene")
 
 
-def _row(minutes: int, ours: float, peer: float) -> Row:
-    work = f"predict, {minutes} min of 640x480 at {FPS} fps, X3D-XS"
+def _row(minutes: int, ours: float, peer: float, more: str = "") -> Row:
+    work = f"predict, {minutes} min of 640x480 at {FPS} fps, X3D-XS{more}"
     return Row(
         work, ours, "a pytorchvideo loop", peer, note=f"{60 * minutes / ours:.0f}x real time"
     )
+
+
+def _expect_people(run: Path) -> None:
+    """As does any run that was trained on whole frames of people."""
+    profile = json.loads((run / DECODING).read_bytes())
+    profile["signs"]["people"] = True
+    write_json(run / DECODING, profile)
 
 
 def _encode_loop(path: Path, data: Path | None) -> Path:

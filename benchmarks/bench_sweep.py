@@ -6,14 +6,15 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from benchmarks.commands import viewaug
-from benchmarks.harness import Row
+from benchmarks.harness import Row, sized
 
-JOBS, TIMED = 12, 4
+JOBS = 12
 SHORT = ["data.subjects=4", "data.takes=1", "data.other_takes=1", "trainer.max_epochs=2"]
 """On the built-in data, with the default recipe, logged to W&B offline."""
 
 
 def rows(data: Path | None) -> Iterator[Row]:
+    timed = sized(4, 2)
     with TemporaryDirectory() as folder:
 
         def seconds(*arguments: str) -> float:
@@ -21,6 +22,6 @@ def rows(data: Path | None) -> Iterator[Row]:
 
         seconds(f"hydra.run.dir={folder}/warm")  # Fills the caches.
         ours = seconds("-m", f"seed=range({JOBS})", f"hydra.sweep.dir={folder}/sweep")
-        alone = mean(seconds(f"seed={n}", f"hydra.run.dir={folder}/{n}") for n in range(TIMED))
-    note = f"scaled up from {TIMED} of them"
+        alone = mean(seconds(f"seed={n}", f"hydra.run.dir={folder}/{n}") for n in range(timed))
+    note = f"scaled up from {timed} of them"
     yield Row(f"A sweep of {JOBS} short jobs", ours, "separate commands", JOBS * alone, note=note)

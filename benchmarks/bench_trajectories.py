@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.harness import Row, race
+from benchmarks.footage import ROOM
+from benchmarks.harness import Row, race, sized
 from viewaug.methods.rgbd.descriptor import steps_at
 from viewaug.methods.rgbd.flow import farneback, pyramid
 from viewaug.methods.rgbd.settings import TrajectorySettings
@@ -76,7 +77,7 @@ def compare(name: str, video: Path, start: float, end: float, short_side: int) -
         grey = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames)
         counts["peer"] = len(with_numpy(grey, steps_at(probe(video).fps), short_side))
 
-    seconds = race({"ours": ours, "peer": peer}, rounds=3)
+    seconds = race({"ours": ours, "peer": peer}, rounds=sized(3, 1))
     return Row(
         f"Dense trajectories: {name}, at {short_side} pixels",
         seconds["ours"],
@@ -94,7 +95,6 @@ def rows(data: Path | None) -> Iterator[Row]:
             for short_side in (240, 480):
                 yield compare("2 s of a rendered person", video, 0, 2, short_side)
         return
-    *words, room = sorted((data / "people").iterdir(), key=lambda video: probe(video).duration)
     for short_side in (240, 480):
-        yield compare("1.5 s of a signed word", words[-1], 0, 1.5, short_side)
-    yield compare("10 s of a room", room, 4, 14, 240)
+        yield compare("1.5 s of a signed word", data / "people/walk.mkv", 0, 1.5, short_side)
+    yield compare("10 s of a room", data / ROOM, 4, 14, 240)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, sized
 from benchmarks.stock import stock_x3d
 from benchmarks.x3d_step import CLASSES, PUBLISHED, Work, training_step
 from viewaug.devices import has_bfloat16
@@ -23,9 +23,9 @@ ON_GPU = [Work("xs", 32, (4, 160, 160)), Work("m", 16, (16, 224, 224))]
 
 
 def rows(data: Path | None) -> Iterator[Row]:
-    for work in SMALL, *PUBLISHED, ODD:
+    for work in sized([SMALL, *PUBLISHED, ODD], PUBLISHED):
         yield from _training(work, "cpu")
-    for work in *PUBLISHED, ODD:
+    for work in sized([*PUBLISHED, ODD], PUBLISHED):
         yield _inference(work._replace(batch=1))
     if torch.cuda.is_available():
         for work in ON_GPU:
@@ -47,7 +47,8 @@ def _training(work: Work, device: str) -> Iterator[Row]:
         }
     peers = {name: training_step(stock_x3d, work, device, **each) for name, each in tunings.items()}
     peers[STOCK] = training_step(stock_x3d, work, device)
-    seconds = race(ours | peers, rounds=20 if device == "cuda" else 2 if work.size == "m" else 3)
+    rounds = sized(5, 1 if work.size == "m" else 3)
+    seconds = race(ours | peers, rounds=20 if device == "cuda" else rounds)
     best = min(peers, key=seconds.__getitem__)
     where = "CPU" if device == "cpu" else torch.cuda.get_device_name()
     for precision in ours:
@@ -60,5 +61,5 @@ def _training(work: Work, device: str) -> Iterator[Row]:
 def _inference(work: Work) -> Row:
     video = torch.randn(work.batch, 3, *work.clip)
     ours, stock = (build(work.size, CLASSES).eval() for build in (x3d, stock_x3d))
-    seconds = race({OURS: lambda: ours(video), STOCK: lambda: stock(video)}, rounds=15)
+    seconds = race({OURS: lambda: ours(video), STOCK: lambda: stock(video)}, rounds=sized(15, 5))
     return Row(f"Inference on CPU, {work}", 1e3 * seconds[OURS], STOCK, 1e3 * seconds[STOCK], "ms")

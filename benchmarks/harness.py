@@ -4,6 +4,16 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+quick = False
+"""Set by --quick."""
+
+
+def sized(full: T, less: T) -> T:
+    return less if quick else full
 
 
 @dataclass(frozen=True)

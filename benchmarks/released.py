@@ -1,5 +1,6 @@
 """Commands of version 0.2.0, which is taken from this checkout's history."""
 
+import compileall
 import subprocess
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class Released:
         archive = subprocess.check_output(["git", "archive", COMMIT], cwd=checkout)
         folder.mkdir()
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        compileall.compile_dir(folder / "viewaug", quiet=1)
         self._start = _START.format(folder=str(folder))
 
     def __call__(self, *arguments: object, before: str = "") -> Cost:

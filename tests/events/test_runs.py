@@ -90,6 +90,7 @@ def looks():
     with pytest.MonkeyPatch.context() as patch:
         load = functools.cache(lambda *_: detect)
         patch.setattr("viewaug.data.cache.sightings.load_detector", load)
+        patch.setattr("viewaug.data.cache.sightings.detector_version", lambda *_: "a white figure")
         patch.setattr("viewaug.jobs.profiling.model_at_hand", lambda name: True)
         viewaug.register_method("cards", Cards)
         yield seen
@@ -179,6 +180,20 @@ def test_train_evaluate_and_the_report_score_events(untrimmed, trimmed, tmp_path
     main(["report", str(untrimmed.folder), "--output", str(tmp_path / "report")])
     assert "True and predicted timelines" in (tmp_path / "report/report.html").read_text()
     assert set(read_table(tmp_path / "report/event_scores.csv")["f1"]) == {"100.0"}
+
+
+def test_whether_a_runs_clips_show_people_is_asked_once(trimmed, looks, tmp_path, monkeypatch):
+    def looks_to_open():
+        before = len(looks)
+        assert viewaug.load(folder).recogniser.needs_people()
+        return len(looks) - before
+
+    folder = shutil.copytree(trimmed.folder, tmp_path / "run")
+    (folder / "decoding.json").unlink()
+    monkeypatch.setenv("VIEWAUG_CACHE", str(tmp_path / "cache"))
+    assert looks_to_open() > 0 and looks_to_open() == 0
+    monkeypatch.setenv("VIEWAUG_CACHE", str(folder / "run.json" / "unwritable"))
+    assert looks_to_open() > 0
 
 
 def test_check_says_how_much_background_is_used(manifest, untrimmed, tmp_path, capsys):

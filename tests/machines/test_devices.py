@@ -102,12 +102,16 @@ def test_the_precision_follows_the_hardware_and_is_printed():
         (["model=x3d_xs"], False, "32-true"),
         (["model=x3d_xs", "model.fast=false"], True, "32-true"),
         (["model=x3d_xs", "trainer.precision=32"], True, "32-true"),
+        (["model=x3d_xs", "trainer.cpu_bfloat16=false"], True, "32-true"),
         (["model=x3d_tiny"], True, "32-true"),
     ],
 )
 def test_a_cpu_trains_in_bfloat16_only_where_that_is_faster(overrides, capable, precision):
     settings = settings_of("trainer.accelerator=cpu", *overrides)
-    with patch("torch.cpu.get_capabilities", lambda: {"avx512_bf16": capable}):
+    with (
+        patch("torch.cpu.get_capabilities", lambda: {"avx512_bf16": capable}),
+        patch("torch.backends.cpu.get_cpu_capability", lambda: "AVX512"),
+    ):
         options = trainer_options(settings.trainer, {}, settings.gains_from_bfloat16)
     assert options["precision"] == precision
 

@@ -7,7 +7,9 @@ import pytest
 
 import viewaug
 from tests.fusion.test_runs import looks  # noqa: F401
+from viewaug.config.request import Request
 from viewaug.data.split import read_table
+from viewaug.jobs.resume import continued_settings
 
 
 @pytest.mark.parametrize("name", ["hf", "fusion"])
@@ -26,3 +28,11 @@ def test_it_scores_as_it_did(name, tmp_path, monkeypatch):
     assert list(map(float, now["score"])) == pytest.approx(scores, abs=1e-4)
     predicted = viewaug.load(tmp_path / name).predict(then["video"][0])
     assert predicted.score == pytest.approx(scores[0], abs=1e-4)
+
+
+def test_a_resume_keeps_its_depth_size_and_float32_on_a_cpu(tmp_path):
+    with tarfile.open(Path(__file__).with_name("0.3.0.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    settings, _ = continued_settings(tmp_path / "hf", Request.compose([], []))
+    assert settings.depth.size == 384
+    assert (settings.trainer.precision, settings.trainer.cpu_bfloat16) == ("auto", False)

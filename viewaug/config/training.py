@@ -18,7 +18,9 @@ class TrainerSettings(OpenSection):
     num_nodes: Count = 1
     strategy: str | dict[str, Any] = "auto"
     precision: str = "auto"
-    """`auto` is bf16-mixed on a GPU that has bfloat16, and else 32-true."""
+    """`auto` is bf16-mixed where the hardware has bfloat16 and gains by it, and else 32-true."""
+    cpu_bfloat16: bool = True
+    """Whether `auto` may choose bfloat16 on a CPU. It is not one of Lightning's arguments."""
     sync_batchnorm: bool = False
     deterministic: bool | Literal["warn"] | None = None
     accumulate_grad_batches: Count = 1

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewaug.data.cache.people import People
+from viewaug.data.cache.product import Product
+from viewaug.data.cache.settings import CropSettings
 from viewaug.data.cache.sightings import PersonBoxes
 from viewaug.data.protocol.untrimmed import Span
 from viewaug.events.footage import Footage
@@ -20,6 +23,13 @@ class DetectorName(NamedTuple):
     weights: str | None = None
     rate: float | None = None
     """Thorough looks a second. None is the quick ones of `PersonBoxes`."""
+
+    @property
+    def product(self) -> Product:
+        """Its looks at a clip, as the cache names them."""
+        if self.rate is None:
+            return PersonBoxes(self.weights)
+        return People(CropSettings(self.kind, weights=self.weights, rate=self.rate))  # type: ignore[arg-type]
 
     def load(self) -> Detector:
         if self.rate is None:

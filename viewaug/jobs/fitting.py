@@ -49,7 +49,7 @@ def fit_for_events(
         review(split.val, np.nan_to_num(model.score_clips(split.val, scoring)))
     if background:
         _record(background, review, context.folder / BACKGROUND_WINDOWS)
-    return model, review.with_thresholds(measure(model, split.train))
+    return model, review.with_thresholds(measure(model, split.train, context.cache))
 
 
 def _record(background: list[Clip], review: Review, path: Path) -> None:

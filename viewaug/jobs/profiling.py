@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip, grouped
 from viewaug.data.split import read_split
 from viewaug.errors import UserError
@@ -15,6 +16,7 @@ from viewaug.events.finder import Recogniser
 from viewaug.events.presence import Signs, glances_at, sample, shows_people, visible_signs
 from viewaug.events.profile import Duration, Profile
 from viewaug.events.scorer import DetectorName, detector_of
+from viewaug.files import default_cache
 from viewaug.jobs.timeline import info_of
 from viewaug.methods.contract import Method
 from viewaug.perception.detectors import DETR
@@ -29,7 +31,7 @@ _TIMED = 25
 """Whole files of each class whose durations are read."""
 
 
-def measure(model: Method, clips: Sequence[Clip]) -> Profile:
+def measure(model: Method, clips: Sequence[Clip], cache: Cache) -> Profile:
     """From the training clips. It downloads nothing: a later video does, if it must."""
     filmed = {"rgb", "depth"}.intersection(model.sources)
     clips = [clip for clip in clips if filmed and clip.label != BACKGROUND]
@@ -46,7 +48,7 @@ def measure(model: Method, clips: Sequence[Clip]) -> Profile:
     signs = visible_signs(clips, lambda clip: glances_at(clip, _seconds(clip)))
     name = detector_of(scorers)
     if is_searched(info_of(clips[0])) and (name or model_at_hand(DETR)):
-        signs = replace(signs, people=shows_people(clips, (name or DetectorName()).load()))
+        signs = replace(signs, people=_people_in(clips, name or DetectorName(), cache))
     return Profile(durations, signs)
 
 
@@ -58,8 +60,8 @@ def read_profile(run: Path, model: Method) -> Profile:
     """Runs of 0.3 and before stored none. Their training clips are read where they were."""
     if not (path := run / DECODING).exists():
         with suppress(UserError):
-            return measure(model, _training_clips(run))
-        return measure(model, [])
+            return measure(model, _training_clips(run), Cache(default_cache()))
+        return measure(model, [], Cache(None))
     try:
         stored = json.loads(path.read_bytes())
         if (version := stored.pop("format")) <= FORMAT:
@@ -84,14 +86,29 @@ def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:
 
 def _shows_people(model: Method, run: Path) -> bool:
     """Without the training clips, people are assumed."""
+    name = detector_of(model.scorers().values()) or DetectorName()
+    with suppress(UserError):
+        if (clips := _training_clips(run)) and not _people_in(clips, name, Cache(default_cache())):
+            return False
     try:
-        detector = (detector_of(model.scorers().values()) or DetectorName()).load()
+        name.load()
     except UserError as error:
         say(f"{error}\nWithout it, only a scene in which nothing moves counts as empty.")
         return False
-    with suppress(UserError):
-        return not (clips := _training_clips(run)) or shows_people(clips, detector)
     return True
+
+
+def _people_in(clips: Sequence[Clip], name: DetectorName, cache: Cache) -> bool:
+    """It is remembered, since it takes dozens of the detector's looks."""
+
+    def ask() -> bytes:
+        return bytes([shows_people(clips, name.load())])
+
+    states = [path.name for path in cache.paths(name.product, sample(clips, _TIMED))]
+    listed = [(clip.video, clip.start, clip.end, clip.label) for clip in clips]
+    with suppress(OSError):
+        return any(cache.once("presence", (states, listed), ask))
+    return any(ask())  # A prediction needs no cache that it can write to.
 
 
 def _training_clips(run: Path) -> list[Clip]:

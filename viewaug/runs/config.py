@@ -8,7 +8,7 @@ import yaml
 from viewaug.errors import UserError
 from viewaug.files import atomic
 from viewaug.runs.folder import CONFIG, FORMAT, read_record
-from viewaug.runs.migration import from_format_1
+from viewaug.runs.migration import from_format_1, with_later_keys
 
 
 def write_config(run: Path, config: dict[str, Any]) -> None:
@@ -25,7 +25,9 @@ def read_config(run: Path) -> dict[str, Any]:
     record, path = read_record(run), run / CONFIG
     try:
         config = dict(yaml.safe_load(path.read_bytes()))
-        return config if config.pop("format", 1) == FORMAT else from_format_1(config, record)
+        if config.pop("format", 1) != FORMAT:
+            config = from_format_1(config, record)
+        return with_later_keys(config)
     except (OSError, yaml.YAMLError, TypeError, ValueError, KeyError) as error:
         raise UserError(f"{path} is missing or damaged. Copy the run's whole folder.") from error
 

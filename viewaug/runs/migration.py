@@ -1,4 +1,4 @@
-"""Reading the config of a run of format 1, from release 0.2.0, as one of the present format."""
+"""Reading the config of an earlier release's run as one of today's. Format 1 is 0.2.0's."""
 
 import re
 from pathlib import Path
@@ -33,6 +33,11 @@ def from_format_1(stored: dict[str, Any], record: RunRecord) -> dict[str, Any]:
     if not chosen and not Path(str(config["cache_dir"])).expanduser().is_dir():
         config["cache_dir"] = None
     return config
+
+
+def with_later_keys(config: dict[str, Any]) -> dict[str, Any]:
+    """A key that a run lacks takes the value under which it goes on as it began."""
+    return config | {"trainer": {"cpu_bfloat16": False} | config["trainer"]}
 
 
 def _place_data(data: dict[str, Any], cache_dir: str, overrides: list[str]) -> None:

@@ -28,6 +28,7 @@ def trainer_options(
     added = settings.model_extra or {}
     simple = {key: value for key, value in added.items() if _is_simple(value)}
     options = _built(plain(settings)) | arguments(Trainer, simple, "trainer")
+    cpu_gains &= options.pop("cpu_bfloat16")
     joined = {key: _listed([options.get(key), objects.get(key)]) for key in _LISTS}
     options |= dict(objects) | joined
     devices = find_devices(settings.accelerator, settings.devices)
