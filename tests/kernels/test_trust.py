@@ -129,3 +129,18 @@ def test_doctor_reports_each_path_and_fails_with_one(capsys):
     assert torch.__version__.partition("+")[0] in report and "x3d_tiny.safetensors" in report
     assert report.count("  ok") == len(trust.GROUPS) + 1 and report.count(" ms  ok") == 2
     assert "FAILED" in next(line for line in report.splitlines() if "motion" in line)
+
+
+def test_doctor_goes_on_to_a_gpus_paths():
+    """The CPU stands in for the GPU in the operators' trials, and the steps are only listed."""
+    on = doctor._on
+    with (
+        listed_gpus(1),
+        patch.object(trust, "check", lambda group, gradients: Trial(group)),
+        patch.object(Work, "trial", lambda _, name, *__, **___: Trial(name)),
+        patch.object(doctor, "_on", lambda _, *arguments: on(CPU, *arguments)),
+    ):
+        found = [t for t in doctor.trials(torch.device("cuda:0")) if t.name.startswith("cuda")]
+    assert not any(trial.fault for trial in found)
+    assert [trial.error < 1e-4 for trial in found[:3]] == [True] * 3
+    assert [trial.name.split()[-1] for trial in found[3:7]] == ["planar", "channels-last"] * 2

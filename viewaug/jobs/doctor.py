@@ -101,7 +101,7 @@ def _operator_trial(name: str, group: str, device: torch.device) -> Trial:
         (example,) = examples(group)
         return example._replace(operator=partial(_on, device, group)).error(gradients=True), None
 
-    return attempt(f"{device}: {name}", measure, trust.TOLERANCE)
+    return attempt(f"{device}: {name}", measure, trust.GROUPS[group])
 
 
 def _on(device: torch.device, group: str, *arguments: Any) -> torch.Tensor:
