@@ -4,7 +4,8 @@ import contextlib
 import io
 import os
 import struct
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -14,7 +15,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, sized
 from viewaug.cli.main import main
 from viewaug.video.encode import write_video
 
@@ -73,21 +74,21 @@ def rows(data: Path | None) -> Iterator[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         tiny, full = encoded(folder, 48, 64), encoded(folder, 1080, 1920)
-        yield _first(lay_out(folder / "full", full, 200), "200 files of 1080p, as NTU's")
+        count = sized(200, 50)  # Fewer than 32 would be decoded from end to end.
+        yield _first(lay_out(folder / "full", full, count), f"{count} files of 1080p, as NTU's")
         yield _first(lay_out(folder / "tiny", tiny, 1000), "1,000 files of 64x48")
         large, cache = lay_out(folder / "large", tiny, CLIPS, linked=True), folder / "cache"
-        seconds = race(
-            {
-                "NTU's folders": lambda: check(large, "ntu120", cache),
-                "a manifest": lambda: check(large, "manifest", cache),
-                "peer": lambda: with_pandas(large, decode=False),
-            },
-            rounds=1,
-        )
-        peer = seconds.pop("peer")
-        for source, ours in seconds.items():
+        check(large, "ntu120", cache)
+        peer = _seconds(with_pandas, large, False)
+        for source, reader in {"NTU's folders": "ntu120", "a manifest": "manifest"}.items():
             work = f"`check` on {CLIPS:,} clips in {source}, again"
-            yield Row(work, ours, "pandas, opening no file", peer)
+            yield Row(work, _seconds(check, large, reader, cache), "pandas, opening no file", peer)
+
+
+def _seconds(work: Callable[..., None], *arguments: object) -> float:
+    began = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - began
 
 
 def _first(root: Path, files: str) -> Row:
@@ -96,7 +97,7 @@ def _first(root: Path, files: str) -> Row:
             "ours": lambda: check(root, "ntu", mkdtemp(dir=root.parent)),
             "peer": lambda: with_pandas(root, decode=True),
         },
-        rounds=2,
+        rounds=sized(3, 1),
     )
     work, note = f"`check` on {files}, first", "it also reads each file's end"
     return Row(work, seconds["ours"], "pandas and PyAV", seconds["peer"], note=note)
