@@ -19,3 +19,4 @@ augment:
   mirror_pairs: false
 depth:
   source: midas
+  size: 384 # MiDaS's own

@@ -18,7 +18,7 @@ _PLAIN = nn.Parameter, Tensor
 
 
 class Fusable(nn.Module):
-    """Mixed into one of pytorchvideo's modules, whose children and state dict stay as they are.
+    """Mixed into one of `x3d_layers`' modules, whose children and state dict stay as they are.
 
     The fused operators bypass the children. So the ordinary forward runs whenever that would
     show: a child was replaced, reshaped or hooked, or the network is being exported.
