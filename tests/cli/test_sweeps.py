@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 from unittest.mock import patch
 
@@ -6,7 +7,9 @@ import pytest
 import wandb
 
 from tests.commands import assert_same_weights, metrics, refusal, shell, small, train
+from viewaug.cli.launch import launch
 from viewaug.cli.main import main
+from viewaug.config.request import CONF
 
 TWO_RANKS = ("trainer.devices=2", "protocol.val_subjects=[2]", "batch_size=4")
 
@@ -77,3 +80,14 @@ def test_parallel_jobs_share_a_cold_cache_and_match_a_lone_run(launcher, lone_ru
     )
     on_one_thread("-m", *launcher, *overrides)
     assert_same_weights(tmp_path / "sweep/1", lone_run)
+
+
+def test_an_experiments_file_may_ask_for_a_sweep(tmp_path, monkeypatch):
+    shutil.copytree(CONF, conf := tmp_path / "conf")
+    sweeping = "# @package _global_\nhydra: {mode: MULTIRUN, sweeper: {params: {seed: '1,2'}}}"
+    (conf / "experiment/sweeping.yaml").write_text(sweeping)
+    monkeypatch.setattr("viewaug.cli.launch.CONF", conf)
+    seeds = []
+    arguments = ["+experiment=sweeping", f"hydra.sweep.dir={tmp_path}"]
+    launch(lambda request, _: seeds.append(request.values["seed"]), arguments)
+    assert seeds == [1, 2]

@@ -4,10 +4,13 @@ import shutil
 import pytest
 import torch
 from torch import nn
+from transformers import XCLIPConfig
 
 from viewaug.errors import UserError
 from viewaug.methods.hf.descriptor import describe
+from viewaug.models.towers import xclip
 from viewaug.models.towers.loading import Engine, load_model, load_tower, require_model
+from viewaug.models.towers.xclip import XClip
 from viewaug.perception.int8 import Int8Linear
 
 FAMILIES = ["xclip", "videomae", "timesformer", "vjepa2"]
@@ -66,6 +69,14 @@ def test_bfloat16_and_int8_stay_close_to_float32(models, monkeypatch, family, na
     assert {block.dtype for block in fast.values()} == {torch.float32}
     fast, exact = (torch.cat(list(each.values()), 1) for each in (fast, exact))
     assert 0 < (fast - exact).norm() / exact.norm() < 0.02
+
+
+def test_a_config_may_leave_out_transformers_defaults():
+    stated = XCLIPConfig().to_dict()
+    with torch.device("meta"):
+        assert str(XClip({}, {})) == str(whole := XClip(stated, {}))
+    assert (whole.frames, whole.side) == (8, 224)
+    assert xclip._VISION.items() <= stated["vision_config"].items()
 
 
 def test_a_model_states_its_own_colours(models, tmp_path):

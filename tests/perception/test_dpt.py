@@ -28,6 +28,8 @@ def test_dpt_gives_what_transformers_gives(tmp_path, int8, error):
     assert (found - expected).norm() / expected.norm() < error
 
 
-def test_another_neck_is_left_to_transformers(tmp_path):
-    midas = Midas(tiny_models.midas(tmp_path, readout_type="ignore"), 256)
+def test_another_neck_is_left_to_transformers_even_in_half_precision(tmp_path):
+    folder = tiny_models.midas(tmp_path / "single", readout_type="ignore")
+    DPTForDepthEstimation.from_pretrained(folder).half().save_pretrained(tmp_path / "half")
+    midas = Midas(str(tmp_path / "half"), 256)
     assert midas(torch.randint(256, (9, 9, 3)).byte().numpy()).std() > 0

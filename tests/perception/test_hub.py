@@ -13,6 +13,7 @@ from tests.perception import tiny_models
 from viewaug.errors import UserError
 from viewaug.models.backbone import TimmBackbone
 from viewaug.models.x3d import x3d
+from viewaug.perception.checkpoint import read_weights
 from viewaug.perception.hub import fetch, load_pretrained, pinned
 
 
@@ -39,6 +40,19 @@ def test_a_hub_model_is_found_with_or_without_its_owner(models, place):
     assert pinned("facebook/detr-resnet-50", "crop.weights") == folder
     model = load_pretrained(DetrForObjectDetection, "facebook/detr-resnet-50", "crop.weights")
     assert model.config.num_queries == 3
+
+
+def test_weights_are_read_from_shards_and_from_a_cached_pickle(models, monkeypatch):
+    whole = tiny_models.detr(models / "whole")
+    expected = read_weights(whole, "crop.weights", {})
+    DetrForObjectDetection.from_pretrained(whole).save_pretrained(models / "a", max_shard_size=9000)
+    assert len(list((models / "a").glob("*.safetensors"))) > 1
+    torch.testing.assert_close(read_weights(str(models / "a"), "crop.weights", {}), expected)
+
+    torch.save(expected, pickle := models / "pytorch_model.bin")
+    cached = {pickle.name: str(pickle)}
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _, f, *__: cached.get(f))
+    torch.testing.assert_close(read_weights("owner/name", "crop.weights", {}), expected)
 
 
 def test_x3d_and_timm_weights_are_found_by_their_published_names(models):

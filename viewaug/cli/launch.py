@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import hydra
 import yaml
+from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import CompactHydraException
@@ -15,6 +16,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from viewaug.cli.cluster import requeued_on_signal, with_own_gpu
+from viewaug.config.keys import key_of
 from viewaug.config.overrides import as_typed
 from viewaug.config.request import CONF, Request, for_hydra
 from viewaug.errors import UserError
@@ -50,8 +52,23 @@ def launch(job: Job, arguments: list[str]) -> None:
             # Hydra prints this kind without a traceback, and goes on with the rest of a sweep.
             raise CompactHydraException(f"Error: {error}") from None
 
-    with patch.object(sys, "argv", [sys.argv[0], *flags, *for_hydra(overrides, folders)]):
+    # Hydra composes the whole config once more, only to see whether it asks for a sweep.
+    find_mode = (
+        Hydra.get_mode if _may_set_mode(flags, overrides, folders) else lambda *_, **__: None
+    )
+    with (
+        patch.object(sys, "argv", [sys.argv[0], *flags, *for_hydra(overrides, folders)]),
+        patch.object(Hydra, "get_mode", find_mode),
+    ):
         task()
+
+
+def _may_set_mode(flags: list[str], overrides: list[str], folders: list[Path]) -> bool:
+    """Most flags, and a search path, can bring files from elsewhere."""
+    if set(flags) - {"-m"} or set(map(key_of, overrides)) & {"hydra.mode", "hydra.searchpath"}:
+        return True
+    files = (path for folder in folders for path in folder.rglob("*.yaml"))
+    return any(b"MULTIRUN" in file.read_bytes() for file in files)
 
 
 def _show_config(request: Request) -> None:

@@ -9,19 +9,20 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from viewaug.errors import UserError
-from viewaug.perception.hub import explained, lacking, weights_file
+from viewaug.perception.hub import explained, lacking, weights_files
 
 M = TypeVar("M", bound=nn.Module)
 
 
 def read_weights(name: str, option: str, renames: Mapping[str, str]) -> dict[str, Tensor]:
     """Float32, and mapped rather than read. Each pattern of `renames` is replaced in turn."""
-    path = weights_file(name, option)
-    with explained(name, option):
-        if path.suffix == ".safetensors":
-            stored = load_file(path)
-        else:
-            stored = torch.load(path, "cpu", weights_only=True)
+    stored = {}
+    for path in weights_files(name, option):
+        with explained(name, option):
+            if path.suffix == ".safetensors":
+                stored |= load_file(path)
+            else:
+                stored |= torch.load(path, "cpu", weights_only=True)
     weights = {}
     for key, value in stored.items():
         for pattern, replacement in renames.items():

@@ -35,14 +35,19 @@ _RENAMES = {
     r"^bbox_predictor\.layers": "bbox_predictor",
 }
 
+_RESNET = {
+    "layer_type": "bottleneck",
+    "hidden_act": "relu",
+    "downsample_in_bottleneck": False,
+    "downsample_in_first_stage": False,
+}
+
 
 def _is_as_published(config: dict[str, Any]) -> bool:
     """Transformers allows other backbones and encodings too, and is left to run those."""
     backbone = config.get("backbone_config") or config
     if backbone.get("model_type") == "resnet":
-        strided = backbone.get("downsample_in_bottleneck") or backbone["downsample_in_first_stage"]
-        usual = (backbone["layer_type"], backbone["hidden_act"]) == ("bottleneck", "relu")
-        known = usual and not strided
+        known = all(backbone.get(key, value) == value for key, value in _RESNET.items())
     else:
         known = backbone.get("backbone") in ("resnet50", "resnet101")
     kinds = map(config.get, ("model_type", "position_embedding_type", "activation_function"))

@@ -99,10 +99,18 @@ def published_json(name: str, file: str, option: str) -> dict[str, Any]:
         return json.loads(path.read_bytes()) if path else {}
 
 
-def weights_file(name: str, option: str) -> Path:
+def weights_files(name: str, option: str) -> list[Path]:
+    """One file, or the shards of one. What is on this machine needs no network."""
+    here = model_at_hand(name)
     for file in _WEIGHTS:
-        if path := _published(name, file, option):
-            return path
+        path = here / file if here else _published(name, file, option)
+        if path and path.is_file():
+            return [path]
+    for file in _WEIGHTS:
+        index = published_json(name, f"{file}.index.json", option)
+        shards = sorted(set(index.get("weight_map", {}).values()))
+        if paths := [path for shard in shards if (path := _published(name, shard, option))]:
+            return paths
     with explained(name, option):
         raise FileNotFoundError(f"It has no {' or '.join(_WEIGHTS)}.")
 
@@ -136,12 +144,12 @@ def from_pretrained(kind: Any, name: str, option: str, **options: Any) -> Any:
 
 
 def load_pretrained(model_class: Any, name: str, option: str, unused: str | None = None) -> Any:
-    """The model in eval mode. Only weights whose names hold `unused` may be absent."""
+    """The model in eval mode and float32. Only weights whose names hold `unused` may be absent."""
     model, report = from_pretrained(model_class, name, option, output_loading_info=True)
     absent = sorted(key for key in report["missing_keys"] if not (unused and unused in key))
     if absent:
         raise lacking(name, absent, model_class, option)
-    return model.eval()
+    return model.float().eval()
 
 
 def lacking(name: str, absent: list[str], kind: type, option: str) -> UserError:

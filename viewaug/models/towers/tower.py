@@ -53,7 +53,7 @@ class Tower(nn.Module, ABC):
         import transformers
 
         kind = getattr(transformers, cls.architecture)
-        return load_pretrained(kind, name, OPTION, cls.unused).float().requires_grad_(False)
+        return load_pretrained(kind, name, OPTION, cls.unused).requires_grad_(False)
 
     def tokens(self, video: Tensor) -> Tensor:
         """uint8 RGB (B, T, side, side, 3), where T is `frames` or half of that, -> tokens."""

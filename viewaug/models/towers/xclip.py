@@ -17,6 +17,14 @@ _RENAMES = {
     r"^mit\.encoder\.layers": "integration",
 }
 
+_VISION = {
+    **{"hidden_size": 768, "intermediate_size": 3072, "num_attention_heads": 12},
+    **{"mit_hidden_size": 512, "mit_intermediate_size": 2048, "mit_num_attention_heads": 8},
+    **{"num_hidden_layers": 12, "mit_num_hidden_layers": 1, "hidden_act": "quick_gelu"},
+    **{"image_size": 224, "patch_size": 32, "num_frames": 8, "layer_norm_eps": 1e-5},
+}
+"""Transformers' defaults, which some of its versions leave out of a config.json."""
+
 
 class _CrossFrameLayer(VitLayer):
     def __init__(self, width: int, heads: int, hidden: int, activation: str, eps: float) -> None:
@@ -40,7 +48,7 @@ class XClip(Tower):
 
     def __init__(self, config: dict[str, Any], preprocessor: dict[str, Any]) -> None:
         super().__init__(preprocessor)
-        vision = config["vision_config"]
+        vision = _VISION | config.get("vision_config", {})
         self.frames, self.side = vision["num_frames"], vision["image_size"]
         self.cells = self.side // vision["patch_size"]
         width, eps = vision["hidden_size"], vision["layer_norm_eps"]
@@ -56,7 +64,7 @@ class XClip(Tower):
         self.places = nn.Parameter(torch.empty(1 + self.cells**2, width))
         self.pre_layernorm, self.post_layernorm = nn.LayerNorm(width, eps), nn.LayerNorm(width, eps)
         self.layers = stack(_CrossFrameLayer, "")
-        self.visual_projection = nn.Linear(width, config["projection_dim"], bias=False)
+        self.visual_projection = nn.Linear(width, config.get("projection_dim", 512), bias=False)
         self.times = nn.Parameter(torch.empty(1, self.frames, vision["mit_hidden_size"]))
         self.integration = nn.Sequential(*stack(VitLayer, "mit_"))
 
