@@ -111,7 +111,7 @@ class Progress:
 
     def _log(self, left: float | None) -> None:
         done = f"{self.done / self.total:.0%}" if self.total else f"{self.done:,} done"
-        facts = [done, left and f"about {duration(left)} left", self.note]
+        facts = [done, f"about {duration(left)} left" if left else None, self.note]
         say(f"{self.description}: {', '.join(filter(None, facts))}")
 
 

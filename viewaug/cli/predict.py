@@ -53,7 +53,8 @@ def main(arguments: list[str]) -> None:
         if not options.json and (options.output or not files):
             _show(prediction, options.top)
         if files:
-            files.add(video, prediction.timeline, run.rate_for(video, options.fps))
+            ended: Any = prediction.timeline  # Only the notices of `watch` lack an end.
+            files.add(video, ended, run.rate_for(video, options.fps))
         if options.annotate:
             from viewaug.events.annotate import annotate
 
@@ -95,7 +96,7 @@ def _show(prediction: "Prediction", top: int) -> None:
     if prediction.people or len(prediction.timeline) > 1 or prediction.timeline[0].start > 0:
         print(f"  {'start':>9}  {'end':>9}  {'person  ' * bool(prediction.people)}score  action")
         for part in prediction.timeline:
-            times, who = f"{_clock(part.start)}  {_clock(part.end)}", ""
+            times, who = f"{_clock(part.start)}  {_clock(part.end or 0)}", ""
             if part.person:
                 who = f"{part.person:>6}  "
             print(f"  {times}  {who}{part.score:.3f}  {part.label}")

@@ -34,7 +34,7 @@ def true_events(clips: Sequence[Clip]) -> list[Event]:
 
 def event_table(timelines: Iterable[tuple[Stretch, Sequence[Event]]]) -> pd.DataFrame:
     """For each stretch and the events found in it: a row, and one for each true or found event."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for number, (stretch, predicted) in enumerate(timelines, 1):
         place, true = (
             (str(stretch.clip.video), stretch.clip.view, number),

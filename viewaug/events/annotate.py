@@ -68,7 +68,7 @@ def _tag(
     draw: ImageDraw.ImageDraw, size: tuple[int, int], person: int, box: Box, caption: str | None
 ) -> None:
     """The tag sits on the box's top edge, and stays in the picture."""
-    colour = tuple(colormaps["Dark2"]((person - 1) % 8, bytes=True)[:3])
+    colour = tuple(map(int, colormaps["Dark2"]((person - 1) % 8, bytes=True)[:3]))
     left, top, right, bottom = np.multiply(box, size * 2)
     height = max(14, min(size) // 28)
     draw.rectangle((left, top, right, bottom), outline=colour, width=height // 7)

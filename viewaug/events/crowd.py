@@ -128,7 +128,7 @@ class _Person:
             if self._shown < time <= until:
                 self._shown, scale = time, np.tile(frame.shape[1::-1], 2)
                 _, box, room = step_at(self._route, time)
-                events += self._finder.push(frame, time, box * scale, room * scale, hurry)
+                events += self._finder.push(frame, time, scale * box, scale * room, hurry)
         return list(map(self._own, events))
 
     def leave(self, frames: Frames, until: float) -> list[Event]:

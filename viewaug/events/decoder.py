@@ -31,6 +31,9 @@ class Decoder:
     two-second entry still counts. A moment is decided when all the best paths agree on it.
     """
 
+    _totals: np.ndarray
+    _paths: np.ndarray
+
     def __init__(self, classes: list[str], profile: Profile) -> None:
         self._classes, self._profile = classes, profile
         self._named = np.array([name != BACKGROUND for name in classes])
@@ -91,7 +94,7 @@ class Decoder:
             return _ABSENT
         own, background = scores[self._named], scores[~self._named].sum()
         second, best = np.sort(np.r_[0, own])[-2:]
-        rivals = _RIVAL * np.where(own == best, second, best)
+        rivals = _RIVAL * np.where(np.equal(own, best), float(second), float(best))
         nothing = self._profile.unknown + np.maximum(self._profile.background * background, rivals)
         return np.log((own + _FLOOR) / (nothing + _FLOOR))
 

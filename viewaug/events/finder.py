@@ -53,6 +53,8 @@ class EventFinder:
     Each event comes twice: without an end when it has begun, and whole when it has ended.
     """
 
+    _seen: float
+
     def __init__(self, model: Recogniser, seconds: float | None = None) -> None:
         """`seconds` gives all windows one length, in place of those that suit the classes."""
         self._model, self._seconds = model, seconds

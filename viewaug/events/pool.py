@@ -67,7 +67,7 @@ class Pool:
 
         Windows lie on a grid from `origin`. With `skip`, only the newest of each length is scored.
         """
-        middles, kinds = [], []
+        middles, kinds = list[float](), list[int]()
         for kind, (length, stride) in enumerate(zip(self.lengths, self._strides, strict=True)):
             last = until - origin - (0 if end else length / 2)
             stop = max(math.floor(last / stride + 0.5), self._next[kind], int(end))

@@ -107,8 +107,9 @@ def _on_tokens(random: Callable[..., Tensor]) -> Iterator[Example]:
     example, rows = partial(Example, differentiable=False), random(5, 16 * _WIDTH)
     tokens = 3 * random(2, 29, 2 * _WIDTH), *random(2, 2, 35, 2 * _WIDTH)
     yield example(attention.attend, transformer.attend_reference, (*tokens, 2))
-    pair = partial(rounding.to_bytes, mixed=transformer.MIXED), transformer.to_bytes_reference
-    yield example(*map(in_floats, pair), (rows, *random(2, 16 * _WIDTH), 128))
+    to_bytes = in_floats(partial(rounding.to_bytes, mixed=transformer.MIXED))
+    arguments = rows, *random(2, 16 * _WIDTH), 128
+    yield example(to_bytes, in_floats(transformer.to_bytes_reference), arguments)
     yield example(
         lambda products, *others: rounding.rescale_(products.clone(), *others),
         transformer.rescale_reference,

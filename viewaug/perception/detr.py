@@ -136,7 +136,7 @@ def _published(name: str, config: dict[str, Any], option: str, placement: Placem
         network = nn.Sequential(Int8ResNet(backbone), head)
     else:
         dtype = torch.bfloat16 if placement.bfloat16 else torch.float32
-        backbone.to(dtype, memory_format=torch.channels_last)
+        backbone.to(dtype).to(memory_format=torch.channels_last)
         network = nn.Sequential(backbone, head).to(placement.device)
     placement.pack(nn.ModuleList([head.input_projection, head.encoder, head.decoder]))
     return network

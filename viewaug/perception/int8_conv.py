@@ -61,7 +61,7 @@ class Int8Conv(nn.Module):
             self.step = _HEADROOM * max(largest.item(), 1e-6) / (255 - self.zero)
         wanted = self.step, self.zero, None
         if shortcut:
-            added = shortcut.step, shortcut.zero, "sum", 1.0, self.last, [], ""
+            added = shortcut.step, shortcut.zero, "sum", 1.0, self.last, list[float](), ""
             inputs = *maps, *self.weights, shortcut.whole, self.bias
             whole = _ONEDNN.qlinear_pointwise.binary(*inputs, *wanted, *added)
         else:

@@ -30,7 +30,7 @@ class Midas:
         placement, self._size = Placement.fastest(), size
         config = published_json(name, "config.json", _OPTION)
         if is_as_published(config):
-            network = load_dpt(name, config, _OPTION, placement)
+            network: Callable[[Any], Any] = load_dpt(name, config, _OPTION, placement)
         else:
             network = self._variant(name, placement)
         self._run = placement.shared(lambda squares: network(squares.movedim(3, 1) / 127.5 - 1))

@@ -32,7 +32,7 @@ class Stretch:
     def gaps(self) -> list[Span]:
         """The time before, between and after the labels. The first and last may be empty."""
         reached, end = self.span
-        gaps = []
+        gaps: list[Span] = []
         for first, last in map(span_of, self.events):
             if first > reached or not gaps:
                 gaps.append((reached, max(first, reached)))

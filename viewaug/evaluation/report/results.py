@@ -196,7 +196,8 @@ def _read(folder: Path) -> Result:
         metrics, split = json.loads((folder / METRICS).read_bytes()), read_table(folder / SPLIT)
         train_views = tuple(in_order(split["view"][split["split"] == "train"]))
         events = {"events": metrics["events"]} if "events" in metrics else {}
-        metrics = {key: metrics[key] for key in ("views", "seen", "unseen")} | events
+        metrics = {key: metrics[key] for key in ("views", "seen", "unseen")}
+        metrics.update(events)
         people = People.of(clips_of(split[split["split"].isin(["train", "val"])]))
         digests = _digests(split)
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -70,7 +70,7 @@ def compile_kernel(kernel: Callable[..., None], dtype: torch.dtype) -> bytes:
     arguments = types.Tuple([_numba_type(each) for each in parameters(kernel, dtype)])
     packed = types.CPointer(types.Tuple([types.int64, types.int64, arguments]))
 
-    @numba.njit(types.void(types.int64, types.int64, packed), _nrt=False, **_OPTIONS)
+    @numba.njit(types.void(types.int64, types.int64, packed), _nrt=False, **_OPTIONS)  # type: ignore[call-overload]
     def work(first: int, last: int, packed: Any) -> None:
         # torch passes several workers at once when it is already in a parallel region.
         tasks, workers, _ = packed[0]

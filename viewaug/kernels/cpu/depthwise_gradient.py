@@ -122,9 +122,9 @@ def _backward(
         for new in new_frames(frame, task == start, s):
             for row in range(rows + s.kernel_height - 1):
                 line = ring + (new % s.kernel_frames * s.plane + row * s.line)
-                source = top + row - s.kernel_height // 2
-                if 0 <= source < s.out_height:
-                    at = ((clip * s.frames + new) * s.out_height + source) * s.out_width * channels
+                line = top + row - s.kernel_height // 2
+                if 0 <= line < s.out_height:
+                    at = ((clip * s.frames + new) * s.out_height + line) * s.out_width * channels
                     inside = line + s.kernel_width // 2 * LANES
                     stage_gradient(
                         inside, steps, grad + at, y + at, s.out_width, channels, grad_moments + pair

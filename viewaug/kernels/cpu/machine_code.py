@@ -15,7 +15,7 @@ from viewaug.kernels.cpu import processor
 
 _HERE = Path(__file__).parent
 _SEAL = hashlib.sha256().digest_size
-_ENGINES = []
+_ENGINES: list[binding.ExecutionEngine] = []
 """Code lasts as long as its engine does."""
 
 

@@ -32,7 +32,8 @@ def backward(
     """The gradients of `moments`, `weight` and `bias`."""
     results = (
         moments.new_empty(moments.shape),
-        *(each.new_empty(len(each)) for each in (weight, bias)),
+        weight.new_empty(len(weight)),
+        bias.new_empty(len(bias)),
     )
     _launch(_backward, moments, weight, grad, grad_statistics, *results, count=count, eps=eps)
     return results

@@ -4,6 +4,9 @@ A program holds a tile of the picture and walks through time. Each value that it
 frame under the filter, so a 3x3x3 filter takes 9 loads and not 27.
 """
 
+# Triton grows tuples in unrolled loops, and cannot read their annotations.
+# mypy: disable-error-code="assignment"
+
 import torch
 import triton
 import triton.language as tl

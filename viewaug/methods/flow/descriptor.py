@@ -12,7 +12,7 @@ from viewaug.methods.flow.fields import CELLS
 from viewaug.methods.linear.head import Descriptor
 
 _ANGLES = np.arange(8) * np.pi / 4
-_DIRECTIONS = np.float32([np.cos(_ANGLES), np.sin(_ANGLES)])
+_DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 _LEFT_FOR_RIGHT, _UP_FOR_DOWN = (4 - np.arange(8)) % 8, -np.arange(8) % 8
 _MIRRORED = np.r_[_LEFT_FOR_RIGHT, 8 + _UP_FOR_DOWN, 16 + _LEFT_FOR_RIGHT, 24 + _LEFT_FOR_RIGHT]
 """The channel of `_histograms` that each becomes in a mirror."""

@@ -42,7 +42,7 @@ class SkeletonScorer(Scorer):
 
     def _track(self, footage: Footage, rate: float) -> None:
         """Find the joints in the frames that have come since, about `rate` times a second."""
-        oldest, numbers = footage.times[0], []
+        oldest, numbers = footage.times[0], list[int]()
         self._poses = {time: pose for time, pose in self._poses.items() if time >= oldest}
         if not self._poses:
             self._tracker.forget()
