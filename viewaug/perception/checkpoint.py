@@ -16,7 +16,7 @@ M = TypeVar("M", bound=nn.Module)
 
 def read_weights(name: str, option: str, renames: Mapping[str, str]) -> dict[str, Tensor]:
     """Float32, and mapped rather than read. Each pattern of `renames` is replaced in turn."""
-    stored = {}
+    stored: dict[str, Tensor] = {}
     for path in weights_files(name, option):
         with explained(name, option):
             if path.suffix == ".safetensors":

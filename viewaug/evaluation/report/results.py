@@ -196,14 +196,13 @@ def _read(folder: Path) -> Result:
         metrics, split = json.loads((folder / METRICS).read_bytes()), read_table(folder / SPLIT)
         train_views = tuple(in_order(split["view"][split["split"] == "train"]))
         events = {"events": metrics["events"]} if "events" in metrics else {}
-        metrics = {key: metrics[key] for key in ("views", "seen", "unseen")}
-        metrics.update(events)
+        kept: Any = {key: metrics[key] for key in ("views", "seen", "unseen")} | events
         people = People.of(clips_of(split[split["split"].isin(["train", "val"])]))
         digests = _digests(split)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{METRICS} or {SPLIT} in {folder} is damaged.") from error
     config = flat(read_config(folder))
-    return Result(folder, config, overrides, train_views, metrics, people, *digests)
+    return Result(folder, config, overrides, train_views, kept, people, *digests)
 
 
 def _digests(split: pd.DataFrame) -> list[str]:
