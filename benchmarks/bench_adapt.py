@@ -49,7 +49,7 @@ def _adapt(run: Path, videos: list[Path]) -> tuple[Cost, str]:
     output = videos[0].with_suffix("")
     cost = viewaug("adapt", run, *videos, "--output", output)
     (done,) = json.loads((output / ADAPTATION).read_bytes())["adaptations"]
-    return cost, f"{done['windows']} windows, {'with' if done['training'] else 'no'} self-training"
+    return cost, f"{done['clips']} clips, {'with' if done.get('trust') else 'no'} self-training"
 
 
 def _record(clips: list[Path], path: Path, minutes: int) -> Path:

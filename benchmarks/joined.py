@@ -39,11 +39,20 @@ def join_ixmas(root: Path, folder: Path) -> Path:
             if clip and clip.label not in UNLABELLED:
                 rows.append((name, clip.label, clip.view, clip.subject, *times))
             frames += part
-        noisy = (frame + rng.normal(0, NOISE, (*frame.shape[:2], 1)) for frame in frames)
-        write_video(folder / name, (f.round().clip(0, 255).astype(np.uint8) for f in noisy), FPS)
+        write_video(folder / name, (_noisy(frame, rng) for frame in frames), FPS)
     columns = ["video", "label", "view", "subject", "start", "end"]
     write_table(pd.DataFrame(rows, columns=columns), manifest)
     return manifest
+
+
+def joined_frames(clips: list[Clip], rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """One such recording of any clips, without its labels."""
+    return (_noisy(frame, rng) for _, part in _parts(clips, rng) for frame in part)
+
+
+def _noisy(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    noisy = frame + rng.normal(0, NOISE, (*frame.shape[:2], 1))
+    return noisy.round().clip(0, 255).astype(np.uint8)
 
 
 def _parts(

@@ -23,8 +23,7 @@ def videos(run):
 @pytest.fixture
 def trusting(monkeypatch):
     """These runs are too short to tell the classes apart, which would leave them unchanged."""
-    for name in ("TRAINING_COVERAGE", "BALANCING_COVERAGE"):
-        monkeypatch.setattr(f"viewaug.methods.network.adapt.network.{name}", (-2, -1))
+    monkeypatch.setattr("viewaug.methods.teaching.pseudo_labels.COVERAGE", (-2, -1))
 
 
 def adapt(run, videos, output):
@@ -49,7 +48,7 @@ def test_the_new_run_stands_alone_and_the_old_one_is_untouched(
     assert contents(parent) == before
     shutil.rmtree(parent)
     names = {"run.json", "config.yaml", "split.csv", "model.pt", "adaptation.json"}
-    assert {path.name for path in new.glob("[!.]*")} == names
+    assert {path.name for path in new.glob("[!.]*")} == names | {"decoding.json"}
     assert (
         viewaug.load(new).predict(videos[0]).scores != viewaug.load(run).predict(videos[0]).scores
     )

@@ -21,9 +21,12 @@ from viewaug.cli.main import main
 from viewaug.data.cache.store import Cache
 from viewaug.data.clip import Clip
 from viewaug.data.split import read_table
+from viewaug.jobs.examples import find_examples
+from viewaug.methods.contract import Scoring
 from viewaug.methods.hf.method import VideoModel
 from viewaug.methods.network.inputs import describe
 from viewaug.methods.skeleton.method import Skeleton
+from viewaug.methods.teaching import lesson
 from viewaug.runs.model import load_model, save_model
 
 HEADINGS = {"A017": (0, 1), "A018": (0, -1), "A019": (0.3, 0)}
@@ -196,15 +199,31 @@ def test_a_small_person_is_cropped_unasked_and_the_metadata_rebuilds_the_crop(tr
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
-def test_adapt_and_a_new_start_work_with_the_x3d_and_without(trained, options, tmp_path, capsys):
-    footage = figures.film(tmp_path / "footage.mp4", walk("A017", 0, 24) * 16)
-    dropped = with_weights(trained, tmp_path / "dropped", skeleton=1.0)
-    for run, stream in {trained: "x3d", dropped: None}.items():
-        adapted = viewaug.adapt(run, footage, tmp_path / f"adapted-{stream}", steps=1)
-        (facts,) = json.loads((adapted.folder / "adaptation.json").read_text())["adaptations"]
-        assert facts["stream"] == stream
-        assert adapted.model.weights == viewaug.load(run).model.weights
-    assert "only the x3d stream adapts" in capsys.readouterr().err
+def test_every_stream_adapts_to_untrimmed_footage_and_a_new_run_starts_from_that(
+    trained, options, tmp_path, monkeypatch
+):
+    taught = {}
+
+    def teach(students, *rest):
+        taught.update(students)
+        return lesson.teach(students, *rest)
+
+    monkeypatch.setattr("viewaug.methods.contract.teach", teach)
+    monkeypatch.setattr("viewaug.methods.teaching.pseudo_labels.COVERAGE", (-2, -1))
+    monkeypatch.setattr("viewaug.jobs.examples.LEAST_SECONDS", 1)
+    for module in ("adapt", "examples"):
+        monkeypatch.setattr(f"viewaug.jobs.{module}.LEAST_CLIPS", 3)
+    places = [place for label in HEADINGS for place in [*walk(label, 1, 16), *[None] * 12]]
+    footage = figures.film(tmp_path / "footage.mp4", places)
+    clips = find_examples(viewaug.load(trained).recogniser, [Clip(footage, "", "")], 0).clips
+    adapted = viewaug.adapt(trained, footage, tmp_path / "adapted", steps=1)
+    models = (viewaug.load(trained).model, adapted.model)
+    before, after = (model.score_streams(clips, Scoring()) for model in models)
+    assert models[0].weights == models[1].weights and list(taught) == list(after)
+    for name, student in taught.items():
+        assert not np.allclose(before[name], after[name], atol=1e-3), name
+        if name != "x3d":  # Whose student answers for two views.
+            np.testing.assert_allclose(after[name], student.logits.softmax(1), atol=1e-3)
     start = (f"model.weights={adapted.folder}", "fusion.streams=[x3d]", "trainer.max_epochs=0")
     assert list(metrics(train(tmp_path / "new", *options, *start))["streams"]) == ["x3d"]
 

@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "viewaug adapt",
-        description="Improve a run from unlabelled footage of one new camera. Give two minutes "
+        description="Improve a run from unlabelled footage of one new camera. Give five minutes "
         "or more, trimmed or not, in which every activity occurs.",
     )
     add = parser.add_argument
@@ -34,8 +34,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         "videos", nargs="+", metavar="VIDEO", help="a file, a folder of videos or frames, or a glob"
     )
     add("-o", "--output", type=Path, required=True, metavar="NEW_RUN", help="a new or empty folder")
-    add("--steps", type=int, default=STEPS, help=f"the most batches to train on (default: {STEPS})")
-    add("--seed", type=int, default=0, help="for the choice of windows and views (default: 0)")
+    add("--steps", type=int, default=STEPS, help=f"a network's most batches (default: {STEPS})")
+    add("--seed", type=int, default=0, help="for the choice of clips and views (default: 0)")
     add("--fps", type=float, help="the rate of folders of frames (default: as in training, or 30)")
     add_device(parser)
     return parser.parse_intermixed_args(arguments)

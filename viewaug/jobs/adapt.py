@@ -6,12 +6,14 @@ from pathlib import Path
 from viewaug.data.clip import Clip
 from viewaug.devices import running_on
 from viewaug.errors import require, require_count
+from viewaug.jobs.examples import LEAST_CLIPS, find_examples
 from viewaug.jobs.run import Place, Run, load
 from viewaug.methods.registry import find_settings
 from viewaug.runs.adapted import adapted_run, require_copyable, require_derivable
 from viewaug.runs.config import read_config
 from viewaug.runs.model import save_model
 from viewaug.schema import parse
+from viewaug.terminal import counted, duration, say
 
 STEPS = 200
 
@@ -38,7 +40,18 @@ def adapt(
     paths = list(dict.fromkeys(path.resolve() for path in found))
     clips = [Clip(path, "", "", fps=opened.rate_for(path, fps)) for path in paths]
     with running_on(opened.device):
-        facts = opened.model.adapt(settings, clips, steps, seed)
+        opened.model.require_adaptable()
+        examples = find_examples(opened.recogniser, clips, seed)
+        found_in = f"{counted(examples.events, 'event')} in {duration(examples.seconds)} of footage"
+        say(f"Found {found_in}, and took {counted(len(examples.clips), 'clip')} from it.")
+        facts = {"events": examples.events, "clips": len(examples.clips)}
+        if len(examples.clips) >= LEAST_CLIPS:
+            facts |= opened.model.adapt(settings, examples.clips, steps, seed)
+        else:
+            say(
+                f"Warning: adapting needs {LEAST_CLIPS} clips, so the new run has the old one's "
+                "weights. Give footage of people doing the run's activities."
+            )
     origin = {"videos": list(map(str, paths)), "steps": steps, "seed": seed}
     with adapted_run(parent, output, origin | facts):
         save_model(output, settings.method, opened.model.state())

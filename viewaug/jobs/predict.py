@@ -46,7 +46,7 @@ def predict_clip(
         return scores, scan(finder, clip)
     (start, end, _), best = windows[0], scores.argmax()
     whole = Event(start, end, classes[best], float(scores[best]))
-    return scores, [whole] if _is_occupied(recogniser, clip, finder.side, duration) else []
+    return scores, [whole] if is_occupied(recogniser, clip, finder.side, duration) else []
 
 
 def predict_people(finder: CrowdFinder, clip: Clip, classes: list[str]) -> Prediction:
@@ -65,7 +65,7 @@ def _shares(timeline: list[Event], classes: list[str]) -> np.ndarray:
     return shares / shares.sum()
 
 
-def _is_occupied(recogniser: Recogniser, clip: Clip, side: int, duration: float) -> bool:
+def is_occupied(recogniser: Recogniser, clip: Clip, side: int, duration: float) -> bool:
     lookout, rate = None, max(1 / GLANCE, 4 / duration)
     for number, frame in enumerate(frames_of(clip, rate, side)):
         lookout = lookout or recogniser.lookout(frame.shape[1::-1])

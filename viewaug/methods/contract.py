@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import torch
 
 from viewaug.config.settings import Settings
 from viewaug.data.cache.product import Product
@@ -16,7 +17,9 @@ from viewaug.errors import UserError
 from viewaug.events.prediction import Window, mean_scores
 from viewaug.events.scorer import Scorer
 from viewaug.methods.clip_scorer import ClipScorer
-from viewaug.terminal import counted, progress
+from viewaug.methods.teaching.lesson import teach
+from viewaug.methods.teaching.student import Student
+from viewaug.terminal import counted, progress, say
 
 if TYPE_CHECKING:  # Scoring a video needs neither pandas nor Lightning.
     from viewaug.data.split import Split
@@ -131,12 +134,28 @@ class Method(ABC):
         """The windows of `score_windows`, rebuilt from an exported file's metadata alone."""
         raise UserError(f"method={preprocessing['method']} does not rebuild its exported inputs.")
 
+    def students(self, settings: Any, clips: Sequence[Clip], cache: Cache) -> dict[str, Student]:
+        """Its streams, named as its `scorers` are, ready to learn from clips of one window each."""
+        raise NotImplementedError
+
     def adapt(self, settings: Any, videos: Sequence[Clip], steps: int, seed: int) -> dict[str, Any]:
-        """Learn in place from footage without labels, and return JSON facts about the change."""
-        raise UserError(
-            f"This run has method={settings.method}, and adapt needs a network that names actions "
-            "in colour video. Train one with model=x3d_tiny, another X3D, or model=timm."
-        )
+        """Learn in place from events without labels, and return JSON facts about the change."""
+        torch.manual_seed(seed)
+        students = self.students(settings, videos, Cache(None))
+        lesson = teach(students, self.combine, self.classes, steps)
+        if lesson.warning:
+            say(lesson.warning)
+        return asdict(lesson)
+
+    def require_adaptable(self) -> None:
+        """A method adapts if it overrides `students` or `adapt`."""
+        if (type(self).students, type(self).adapt) == (Method.students, Method.adapt):
+            raise UserError(
+                "This run's method cannot adapt. Train one with the default model, an X3D, or "
+                "model=timm, hf or skeleton."
+            )
+        if self.sources != ("rgb",):
+            raise UserError("adapt needs a run that was trained on colour video.")
 
 
 class Stage(Method):

@@ -20,7 +20,9 @@ from viewaug.methods.flow.descriptor import describe
 from viewaug.methods.flow.fields import MARGIN, RATE, SIDE, CachedFlow, Flow
 from viewaug.methods.flow.scorer import FlowScorer
 from viewaug.methods.flow.settings import FlowSettings
-from viewaug.methods.linear.head import Head
+from viewaug.methods.linear.head import Descriptor, Head
+from viewaug.methods.teaching.student import Student
+from viewaug.terminal import progress
 
 if TYPE_CHECKING:
     from viewaug.data.split import Split
@@ -101,6 +103,13 @@ class FlowHistograms(Method):
 
     def scorers(self) -> dict[str, Scorer]:
         return {"flow": FlowScorer(self._scores, self.seconds, self.flow.boxes)}
+
+    def students(self, settings: Any, clips: Sequence[Clip], cache: Cache) -> dict[str, Student]:
+        def descriptor(clip: Clip) -> Descriptor:
+            *_, fields = next(cache.get(self.flow, [clip])[0].windows(self.seconds))
+            return describe([fields])
+
+        return {"flow": self.head.student(map(descriptor, progress(clips, "Measuring flow")))}
 
     def export(self, path: Path) -> float:
         """`flow_histograms` (N,F) -> `scores` (N,classes)."""

@@ -18,7 +18,7 @@ from viewaug.methods.fusion.settings import MOTION, FusionSettings
 from viewaug.methods.fusion.timeline import aligned
 from viewaug.methods.fusion.weights import fuse
 from viewaug.methods.registry import find_method
-from viewaug.terminal import say
+from viewaug.methods.teaching.student import Student
 from viewaug.video.decode import probe
 from viewaug.video.info import time_grid
 
@@ -157,17 +157,13 @@ class Fusion(Method):
         ):
             yield windows[0]._replace(inputs={k: v for w in windows for k, v in w.inputs.items()})
 
-    def adapt(
-        self, settings: FusionSettings, videos: Sequence[Clip], steps: int, seed: int
-    ) -> dict[str, Any]:
-        if MOTION not in self.weights:
-            say(
-                "Warning: only the x3d stream adapts, and this run does not use it, so the new run "
-                "has the old one's weights. To keep that stream, train with fusion.least_share=0."
-            )
-            return {"stream": None}
-        facts = self.streams[MOTION].adapt(settings.streams[MOTION], videos, steps, seed)
-        return {"stream": MOTION, **facts}
+    def students(
+        self, settings: FusionSettings, clips: Sequence[Clip], cache: Cache
+    ) -> dict[str, Student]:
+        return {
+            name: own.students(settings.streams[name], clips, cache)[name]
+            for name, own in self.kept.items()
+        }
 
 
 def _duration(clip: Clip) -> float:

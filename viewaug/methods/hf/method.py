@@ -23,6 +23,7 @@ from viewaug.methods.hf.scorer import VideoScorer
 from viewaug.methods.hf.settings import HfSettings
 from viewaug.methods.hf.shots import ShotFormat, Take
 from viewaug.methods.linear.head import Descriptor, Head
+from viewaug.methods.teaching.student import Student
 from viewaug.models.towers.loading import Engine, fingerprint, load_tower, require_model
 from viewaug.models.towers.tower import Tower
 from viewaug.terminal import progress
@@ -126,6 +127,13 @@ class VideoModel(Method):
         features, tower = self.features, self._engine.tower
         shots = ShotFormat(tower.frames, tower.side, features.seconds)
         return {"hf": VideoScorer(self._score_take, shots, features.boxes)}
+
+    def students(self, settings: Any, clips: Sequence[Clip], cache: Cache) -> dict[str, Student]:
+        def descriptor(clip: Clip) -> Descriptor:
+            take = next(_takes(self.features, self._engine.tower, clip, cache))
+            return describe_take(self._engine, take)
+
+        return {"hf": self.head.student(map(descriptor, progress(clips, "Describing")))}
 
     def export(self, path: Path) -> float:
         from viewaug.methods.hf.export import export

@@ -1,10 +1,13 @@
 """A linear head over a descriptor, which may start from what the classes' names say."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
+
+from viewaug.methods.teaching.student import LinearStudent
 
 Descriptor = dict[str, Tensor]
 """Blocks (B, F), named `group.block`. The head weighs each group as a whole."""
@@ -39,6 +42,11 @@ class Head(nn.Module):
         """Logits (B, classes)."""
         learnt = torch.cat(self.features(descriptor), 1) @ self.weight
         return learnt + self.bias + (descriptor[EMBEDDING] @ self.names if len(self.names) else 0)
+
+    @torch.no_grad()
+    def student(self, descriptors: Iterable[Descriptor]) -> LinearStudent:
+        rows = [(self(each), torch.cat(self.features(each), 1)) for each in descriptors]
+        return LinearStudent(*map(torch.cat, zip(*rows, strict=True)), self.weight, self.bias)
 
     def state(self) -> dict[str, Any]:
         weights = {name: value.cpu() for name, value in self.state_dict().items()}

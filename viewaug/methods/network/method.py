@@ -26,6 +26,7 @@ from viewaug.methods.network.inputs import describe, described, read_windows
 from viewaug.methods.network.parts import network_of, pipeline_of
 from viewaug.methods.network.scorer import NetworkScorer
 from viewaug.methods.network.settings import NetworkSettings
+from viewaug.methods.teaching.student import Student
 from viewaug.models.backbone import Backbone, RegisteredBackbone, TimmBackbone, X3DBackbone
 from viewaug.models.registry import X3D_NAMES
 from viewaug.models.split import SplitNetwork
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 BATCH = 4
 """The windows of a video that are held at once."""
+ADAPTING_BATCH = 16
 PICTURE = "virtual_views.png"
 
 
@@ -171,12 +173,14 @@ class Network(Method):
         for start, end, frames in read_windows(clip, cache, *described(preprocessing)):
             yield WindowInputs(start, end, {"video": to_video(frames[None]).contiguous().numpy()})
 
-    def adapt(
-        self, settings: NetworkSettings, videos: Sequence[Clip], steps: int, seed: int
-    ) -> dict[str, Any]:
-        from viewaug.methods.network.adapt.run import adapt_to_videos
+    def students(
+        self, settings: NetworkSettings, clips: Sequence[Clip], cache: Cache
+    ) -> dict[str, Student]:
+        from viewaug.methods.network.student import NetworkStudent
+        from viewaug.methods.network.views import Views, read_spare
 
         # What suited the run's training suits its adaptation, but a mirror must not swap classes.
         augment = replace(settings.augment, flip=0) if self.mirror_pairs else settings.augment
-        own = replace(settings, augment=augment, clip=self.format, seed=seed)
-        return adapt_to_videos(self.network, self.classes, self.frames, own, videos, steps)
+        windows = read_spare(clips, cache, self.frames, self.format)
+        views = Views(windows, augment, min(settings.batch_size, ADAPTING_BATCH), self.device)
+        return {"x3d": NetworkStudent(self.network, views, settings.optim)}

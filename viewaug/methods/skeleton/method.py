@@ -17,11 +17,12 @@ from viewaug.events.prediction import Window
 from viewaug.events.scorer import Scorer
 from viewaug.methods.contract import Method, Scoring, WindowInputs
 from viewaug.methods.skeleton.body import JOINTS
-from viewaug.methods.skeleton.network import SkeletonNetwork
+from viewaug.methods.skeleton.network import RIDGE_SHARPNESS, SkeletonNetwork
 from viewaug.methods.skeleton.poses import FRAMES, RATES, Poses
 from viewaug.methods.skeleton.scorer import SkeletonScorer
 from viewaug.methods.skeleton.settings import SkeletonModel, SkeletonSettings
 from viewaug.methods.skeleton.windows import JointWindows, read_tracks
+from viewaug.methods.teaching.student import LinearStudent, Student
 from viewaug.perception.pose import SHA256, URL, model_file
 from viewaug.schema import parse, plain
 from viewaug.terminal import progress
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from viewaug.training.context import FitContext
 
 BATCH = 32
+LEAST_SEEN = 0.8
+"""The share of the clips that must show it joints, if it is to adapt to them."""
 
 
 @dataclass
@@ -129,6 +132,20 @@ class Skeleton(Method):
     def _scores(self, windows: JointWindows) -> Iterator[np.ndarray]:
         for batch in progress(torch.arange(len(windows)).split(BATCH), "Scoring"):
             yield from self.score_joints(torch.stack([windows[i] for i in batch.tolist()]))
+
+    @torch.no_grad()
+    def students(self, settings: Any, clips: Sequence[Clip], cache: Cache) -> dict[str, Student]:
+        """Its ridge regression learns, which gives half of its logits."""
+        network, rows = self.network, []
+        for clip in progress(clips, "Finding joints"):
+            tracks = read_tracks([clip], cache, self.detector)
+            joints = JointWindows(tracks, self.model.frames, self.seconds)[0][None]
+            rows.append((network(joints), network.responses(joints), joints.any()[None]))
+        logits, features, seen = map(torch.cat, zip(*rows, strict=True))
+        if seen.float().mean() < LEAST_SEEN:
+            return {"skeleton": Student(logits, features)}
+        ridge = network.ridge_weight, network.ridge_bias, RIDGE_SHARPNESS / 2
+        return {"skeleton": LinearStudent(logits, features, *ridge)}
 
     def export(self, path: Path) -> float:
         """`joints` (N,frames,20,3) -> `scores` (N,classes)."""

@@ -1,15 +1,41 @@
-"""The ways in which a window of footage is shown to the network."""
+"""Clips without labels, and the ways in which they are shown to a network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from viewaug.data.sampling import Augmentation, random_spread
+from viewaug.data.cache.framing import Framing, decode_frame
+from viewaug.data.cache.people import cached_people
+from viewaug.data.cache.settings import FrameSettings
+from viewaug.data.cache.store import Cache
+from viewaug.data.clip import Clip
+from viewaug.data.sampling import Augmentation, ClipFormat, random_spread, spread
 from viewaug.data.transforms import Crop, jitter_colour, to_video
-from viewaug.methods.network.adapt.footage import SPARE
+from viewaug.terminal import progress
+
+SPARE = 2
+"""A window holds this many times the frames that the network takes, so that its views differ."""
+
+
+def read_spare(
+    clips: Sequence[Clip], cache: Cache, settings: FrameSettings, clip_format: ClipFormat
+) -> Tensor:
+    """Each clip as one window: uint8 (N, SPARE * T, H, W, 3), at the network's size."""
+    length = SPARE * clip_format.frames
+    with TemporaryFile() as file:  # A large network's windows take gigabytes.
+        shape = len(clips), length, *clip_format.size, 3
+        windows = torch.from_numpy(np.memmap(file, np.uint8, "w+", shape=shape))
+    for number, clip in enumerate(progress(clips, "Reading frames")):
+        people = cached_people(clip, settings.crop, cache)
+        framing = Framing.of(clip.video, clip.start, clip.end, settings, people, clip.fps)
+        encoded = framing.encoded(spread(0, framing.grid.count, length).tolist(), threaded=True)
+        crop = Crop.whole(framing.size[::-1], clip_format.size)
+        windows[number] = crop.video(np.stack(list(map(decode_frame, encoded))))
+    return windows
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""Adapting a trained network to a new camera, from footage without labels."""
