@@ -46,12 +46,13 @@ def compare(groups: dict[str, list[Clip]]) -> Row:
     with TemporaryDirectory() as name:
         folder = Path(name)
 
-        def prepare(command: Callable, cache: str) -> float:
+        def prepare(command: Callable, cache: str, *own: str) -> float:
             places = f"cache_dir={folder / cache}", f"hydra.run.dir={folder / 'runs' / cache}"
-            return command("prepare", *SETTINGS, f"data.root={manifest}", *places).seconds
+            return command("prepare", *SETTINGS, f"data.root={manifest}", *places, *own).seconds
 
         manifest = _manifest(clips, folder / "clips.csv")
-        peer, ours = prepare(Released(folder / "released"), "theirs"), prepare(viewaug, "ours")
+        peer = prepare(Released(folder / "released"), "theirs")
+        ours = prepare(viewaug, "ours", "events.background=false")  # Or it would cache more clips.
         cache, depth, notes = Cache(folder / "ours"), Depth(FRAMES, DepthSettings()), []
         estimate = reference(depth.settings.model)
         for what, group in groups.items():
