@@ -29,6 +29,9 @@ def main() -> None:
         parser.error(f"there is no benchmark {unknown[0]}. Choose from {', '.join(NAMES)}.")
     harness.quick, data = arguments.quick, arguments.data and arguments.data.resolve()
     compileall.compile_dir(viewaug.__path__[0], quiet=1)  # As pip has done for the peers.
+    from viewaug.kernels.trust import check  # Slow to import, and not needed for --help.
+
+    check("transformer", gradients=False)  # Only an installation's first process compiles these.
     print("| Work | viewaug | Peer | Its figure | Ratio | Note |\n|---|---|---|---|---|---|")
     if failed := [name for name in arguments.names or NAMES if not _report(name, data)]:
         sys.exit(f"These failed: {', '.join(failed)}.")
