@@ -122,9 +122,9 @@ def _backward(
         for new in new_frames(frame, task == start, s):
             for row in range(rows + s.kernel_height - 1):
                 line = ring + (new % s.kernel_frames * s.plane + row * s.line)
-                line = top + row - s.kernel_height // 2
-                if 0 <= line < s.out_height:
-                    at = ((clip * s.frames + new) * s.out_height + line) * s.out_width * channels
+                out_row = top + row - s.kernel_height // 2
+                if 0 <= out_row < s.out_height:
+                    at = ((clip * s.frames + new) * s.out_height + out_row) * s.out_width * channels
                     inside = line + s.kernel_width // 2 * LANES
                     stage_gradient(
                         inside, steps, grad + at, y + at, s.out_width, channels, grad_moments + pair
