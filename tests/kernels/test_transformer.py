@@ -3,6 +3,7 @@ import torch
 
 from viewaug.kernels import transformer
 from viewaug.kernels.cpu import attention, rounding
+from viewaug.perception.int8 import Int8Linear
 
 
 @pytest.mark.parametrize(
@@ -21,11 +22,21 @@ def test_bytes_match_their_reference_and_keep_dot_products(width):
     torch.manual_seed(0)
     rows, gain, offset = torch.randn(9, width), torch.rand(width) + 0.5, torch.zeros(width)
     rows[0] = 0
-    whole, steps = rounding.to_bytes(rows, gain, offset, 128, transformer.MIXED)
-    expected = transformer.to_bytes_reference(rows, gain, offset, 128)
+    whole, steps = rounding.to_bytes(rows, gain, offset, 128, 127, transformer.MIXED)
+    expected = transformer.to_bytes_reference(rows, gain, offset, 128, 127)
     torch.testing.assert_close(whole.float(), expected[0].float(), atol=1, rtol=0)
     torch.testing.assert_close(steps, expected[1])
 
-    signed, others = rounding.to_bytes(rows, 1 / gain, offset, 0, transformer.MIXED)
+    signed, others = rounding.to_bytes(rows, 1 / gain, offset, 0, 127, transformer.MIXED)
     products = (whole - 128.0) * steps[:, None] @ (signed.view(torch.int8) * others[:, None]).T
     assert (products - rows @ rows.T).abs().max() < 0.02 * width**0.5 * 4
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")
+@pytest.mark.parametrize("width", [32, 768])
+@torch.no_grad()
+def test_products_of_bytes_do_not_overflow(width):
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(width, 64), torch.randn(74, width)
+    error = (Int8Linear(layer, tokens)(tokens) - layer(tokens)).norm() / layer(tokens).norm()
+    assert error < 0.016

@@ -108,7 +108,7 @@ def _on_tokens(random: Callable[..., Tensor]) -> Iterator[Example]:
     tokens = 3 * random(2, 29, 2 * _WIDTH), *random(2, 2, 35, 2 * _WIDTH)
     yield example(attention.attend, transformer.attend_reference, (*tokens, 2))
     to_bytes = in_floats(partial(rounding.to_bytes, mixed=transformer.MIXED))
-    arguments = rows, *random(2, 16 * _WIDTH), 128
+    arguments = rows, *random(2, 16 * _WIDTH), 128, 127
     yield example(to_bytes, in_floats(transformer.to_bytes_reference), arguments)
     yield example(
         lambda products, *others: rounding.rescale_(products.clone(), *others),

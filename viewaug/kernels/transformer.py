@@ -24,26 +24,29 @@ def attend_reference(queries: Tensor, keys: Tensor, values: Tensor, heads: int) 
     return scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
 
 
-def to_bytes(rows: Tensor, gain: Tensor, offset: Tensor, zero: int) -> tuple[Tensor, Tensor]:
+def to_bytes(
+    rows: Tensor, gain: Tensor, offset: Tensor, zero: int, most: int
+) -> tuple[Tensor, Tensor]:
     """`rows * gain + offset` (N,C), turned by a Hadamard matrix, in whole steps (N,) from `zero`.
 
-    The turn keeps every dot product, and shares a large value out among many channels.
+    The turn keeps every dot product, and shares a large value out among many channels. A row's
+    largest value takes `most` steps.
     """
     if not runs_on_cpu(rows, "transformer"):
-        return to_bytes_reference(rows, gain, offset, zero)
+        return to_bytes_reference(rows, gain, offset, zero, most)
     from viewaug.kernels.cpu import rounding
 
-    return rounding.to_bytes(rows, gain, offset, zero, MIXED)
+    return rounding.to_bytes(rows, gain, offset, zero, most, MIXED)
 
 
 def to_bytes_reference(
-    rows: Tensor, gain: Tensor, offset: Tensor, zero: int
+    rows: Tensor, gain: Tensor, offset: Tensor, zero: int, most: int
 ) -> tuple[Tensor, Tensor]:
     rows, parts = rows * gain + offset, 1
     while parts < MIXED and rows.shape[1] % (4 * parts) == 0:
         quarters = rows.unflatten(1, (parts, 4, -1))
         rows, parts = (quarters.sum(2, keepdim=True) / 2 - quarters).flatten(1), 4 * parts
-    steps = rows.abs().amax(1).clamp_min(1e-12) / 127
+    steps = rows.abs().amax(1).clamp_min(1e-12) / most
     return ((rows / steps[:, None]).round().long() + zero).byte(), steps
 
 

@@ -14,7 +14,10 @@ from torch.nn.functional import interpolate
 
 from viewaug.kernels.transformer import rescale, to_bytes
 
-_ZERO = 128
+_ZERO, _MOST = 128, 127
+_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni", "avx_vnni"))
+_MOST_WEIGHT = _MOST if _VNNI else 80
+"""Without VNNI, two products are summed in 16 bits, which weights of the full range overflow."""
 
 
 class Int8Linear(nn.Module):
@@ -29,12 +32,12 @@ class Int8Linear(nn.Module):
         ).sqrt()
         self.gain, self.offset = 1 / share, -mean / share
         self.bias = weight @ mean + (0 if linear.bias is None else linear.bias.detach())
-        whole, steps = to_bytes(weight, share, torch.zeros_like(share), 0)
+        whole, steps = to_bytes(weight, share, torch.zeros_like(share), 0, _MOST_WEIGHT)
         packed = torch.ops.onednn.qlinear_prepack(whole.view(torch.int8), None)
         self.weights = packed, steps, torch.zeros(len(whole), dtype=torch.long)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        whole, steps = to_bytes(inputs.flatten(0, -2), self.gain, self.offset, _ZERO)
+        whole, steps = to_bytes(inputs.flatten(0, -2), self.gain, self.offset, _ZERO, _MOST)
         products = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, _ZERO, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
         )

@@ -17,7 +17,7 @@ from viewaug.kernels.cpu.vectors import LANES, if_at_most, lane, load, spread, s
 
 
 def to_bytes(
-    rows: Tensor, gain: Tensor, offset: Tensor, zero: int, mixed: int
+    rows: Tensor, gain: Tensor, offset: Tensor, zero: int, most: int, mixed: int
 ) -> tuple[Tensor, Tensor]:
     """See `to_bytes_reference`."""
     count, width = rows.shape
@@ -31,6 +31,7 @@ def to_bytes(
         gain,
         offset,
         zero,
+        most,
         whole,
         steps,
         width,
@@ -54,6 +55,7 @@ def _to_bytes(
     gain: Floats,
     offset: Floats,
     zero: int,
+    most: int,
     whole: Bytes,
     steps: Floats,
     row: ScratchFloats,
@@ -64,7 +66,7 @@ def _to_bytes(
             values = load(rows + number * width + at, rest)
             store(row + at, values * load(gain + at, rest) + load(offset + at, rest), rest)
         _turn(row, width, mixed)
-        step = _largest(row, width) / 127
+        step = _largest(row, width) / most
         steps[number], inverse = step, spread(1 / step)
         for at in range(0, width, LANES):
             # A cast rounds towards zero, so it is given positive numbers. A byte drops the 256.

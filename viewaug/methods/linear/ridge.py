@@ -144,7 +144,7 @@ def _trials(
     truth = (targets * (1 - doubt) + 1 / targets.shape[1]) * counted[:, None] / counted.sum()
     for mix, penalty in product(mixes, PENALTIES):
         kernel = sum(map(np.multiply, _shares(list(features), mix), kernels)) + 1
-        inverse = inv(kernel + np.diag(penalty / balance), assume_a="pos")
+        inverse = inv(kernel + np.diag(penalty / balance))
         # What a fit without a fold gets wrong on it follows from the one fit with every fold.
         missed = inverse @ np.hstack([targets, prior])
         for held in (np.flatnonzero(folds == fold) for fold in set(folds)):
