@@ -12,10 +12,11 @@ from viewaug.data.clip import Clip, grouped
 from viewaug.data.split import read_split
 from viewaug.errors import UserError
 from viewaug.events.background import BACKGROUND, named
+from viewaug.events.cascade import cascaded
 from viewaug.events.finder import Recogniser
 from viewaug.events.presence import Signs, glances_at, sample, shows_people, visible_signs
 from viewaug.events.profile import Duration, Profile
-from viewaug.events.scorer import DetectorName, detector_of
+from viewaug.events.scorer import DetectorName, Scorer, detector_of
 from viewaug.files import default_cache
 from viewaug.jobs.timeline import info_of
 from viewaug.methods.contract import Method
@@ -81,7 +82,10 @@ def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:
         known = profile.signs.people
         return _shows_people(model, run) if known is None else known
 
-    return Recogniser(model.classes, model.scorers, model.combine, profile, needs_people)
+    def scorers() -> dict[str, Scorer]:
+        return cascaded(model.scorers(), model.combine)
+
+    return Recogniser(model.classes, scorers, model.combine, profile, needs_people)
 
 
 def _shows_people(model: Method, run: Path) -> bool:

@@ -16,6 +16,7 @@ from viewaug.data.split import read_split
 from viewaug.devices import best_device, named_device, running_on
 from viewaug.errors import UserError, require_between
 from viewaug.events.background import named
+from viewaug.events.cascade import without_slow_streams
 from viewaug.events.crowd import CrowdFinder
 from viewaug.events.finder import EventFinder, Recogniser
 from viewaug.events.prediction import Prediction
@@ -61,12 +62,16 @@ class Run:
         with running_on(self.device):
             return recogniser_of(self.model, read_profile(self.folder, self.model), self.folder)
 
-    def finder(self, people: bool = False) -> EventFinder | CrowdFinder:
-        """For one stream of colour frames: `push` them, and it returns their events."""
+    def finder(self, people: bool = False, live: bool = False) -> EventFinder | CrowdFinder:
+        """For one stream of colour frames: `push` them, and it returns their events.
+
+        A `live` one goes without those of a fusion's streams that would hold a camera up.
+        """
         if "depth" in self.model.sources:
             raise UserError("This run needs sensor depth, and a stream has colour alone.")
         with running_on(self.device):
-            return (CrowdFinder if people else EventFinder)(self.recogniser, self.window)
+            model = without_slow_streams(self.recogniser) if live else self.recogniser
+            return (CrowdFinder if people else EventFinder)(model, self.window)
 
     @property
     def metrics(self) -> dict[str, Any]:

@@ -44,8 +44,9 @@ class Watch(Iterator[Event | Unwatched]):
     ) -> None:
         self._device, self._interrupted = run.device, False
         with running_on(run.device):
-            self._finder = finder = run.finder(people)
-            if source.kind != "pipe":
+            live = source.kind != "pipe"
+            self._finder = finder = run.finder(people, live)
+            if live:
                 finder.warm_up()
         self._stream = Stream(source, finder.rate, finder.side, timeout, retry)
         self._events, self._last = self._find(), 0.0

@@ -8,6 +8,8 @@ from viewaug.perception.detectors import DETECTION_SIDE, Detector
 _STILL_REST = 10.0
 _STIRRING_REST = 3.0
 """The most seconds between looks at full size: while nothing changes, and while something does."""
+_EMPTY_REST = 300.0
+"""A still scene without people rests for as long as it has been so, up to this many seconds."""
 
 _FEWEST_CELLS = 6
 """Of a thumbnail, for a change to count."""
@@ -37,13 +39,16 @@ class VideoDetector:
         self._seen = np.empty((0, 0, 3), np.float32)
         self._found = np.empty((0, 5), np.float32)
         self._searched = -np.inf
+        self._empty_since = np.inf
 
     def __call__(self, frame: np.ndarray, time: float) -> np.ndarray:
         """Uint8 RGB (H,W,3) at `time` seconds, to its people (N,5) as a `Detector` gives them."""
         small = thumbnail(frame)
         change = changed(self._seen, small)
-        rest = _STILL_REST if change.sum() < _FEWEST_CELLS else _STIRRING_REST
         people = self._found[self._found[:, 4] >= _LIKELY, :4]
+        self._empty_since = np.inf if len(people) else min(self._empty_since, time)
+        still = np.clip(self._searched - self._empty_since, _STILL_REST, _EMPTY_REST)
+        rest = still if change.sum() < _FEWEST_CELLS else _STIRRING_REST
         if 0 <= time - self._searched < rest:
             if _beyond_stirring(change, people).sum() < _FEWEST_CELLS:
                 return self._found.copy()
