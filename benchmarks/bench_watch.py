@@ -16,14 +16,14 @@ import psutil
 
 import viewaug as api
 from benchmarks.commands import viewaug
-from benchmarks.harness import Row
+from benchmarks.footage import ROOM
+from benchmarks.harness import Row, sized
+from benchmarks.room import LAST_VISITS, trained
 from tests.video.cameras import Camera, Take
 from viewaug.video.decode import iter_frames
 from viewaug.video.encode import write_video
 
-ROOM = "one-by-one-person-detection.mp4"
-LAST_VISITS = 90, 138
-"""Seconds of the room recording, with the two visits that are not trained on."""
+LAST_VISIT = 121, 139
 SMALL = [
     *("data.subjects=2", "data.takes=1", "data.other_takes=1", "data.size=32", "clip.frames=4"),
     *("clip.height=32", "clip.width=32", "trainer.max_epochs=8", "logger=none"),
@@ -34,20 +34,10 @@ def rows(data: Path | None) -> Iterator[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         if data:
-            run = train_on_room(data / "people", folder)
-            yield keeping_up(run, in_1080p(data / "people" / ROOM, folder / "room.ts"))
+            yield keeping_up(trained(data).folder, in_1080p(data / ROOM, folder / "room.ts"))
         viewaug("train", *SMALL, f"hydra.run.dir={folder / 'small'}")
-        yield ten_hours(folder / "small", a_minute(folder / "small", folder / "minute.ts"))
-
-
-def train_on_room(people: Path, folder: Path) -> Path:
-    """The default model, on the first four visits."""
-    events = pd.read_csv(people / "room_events.csv").assign(video=people.absolute() / ROOM)
-    events.to_csv(manifest := folder / "room.csv", index=False)
-    protocol = "protocol.train_views=[room]", "protocol.test_subjects=[p5,p6]"
-    options = "data=manifest", f"data.root={manifest}", *protocol, "logger=none"
-    viewaug("train", *options, f"hydra.run.dir={folder / 'run'}")
-    return folder / "run"
+        minute = a_minute(folder / "small", folder / "minute.ts")
+        yield for_hours(folder / "small", minute, sized(10, 2))
 
 
 def in_1080p(video: Path, path: Path) -> Path:
@@ -56,7 +46,7 @@ def in_1080p(video: Path, path: Path) -> Path:
     options = {"preset": "superfast", "g": "60", "bf": "0", "b": "6M"}
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 30, width=1920, height=1080, options=options)
-        for number, frame in enumerate(iter_frames(video, *LAST_VISITS)):
+        for number, frame in enumerate(iter_frames(video, *sized(LAST_VISITS, LAST_VISIT))):
             large = cv2.resize(frame, (1920, 1080))
             for copy in range(3 * number, 3 * number + 3):
                 noisy = cv2.add(large, noise[copy % len(noise)])
@@ -93,7 +83,7 @@ def a_minute(run: Path, path: Path) -> Path:
     return path
 
 
-def ten_hours(run: Path, minute: Path, hours: int = 10) -> Row:
+def for_hours(run: Path, minute: Path, hours: int) -> Row:
     """One minute, piped over and over."""
     megabytes, data, began = [], minute.read_bytes(), time.perf_counter()
     with minute.with_suffix(".jsonl").open("w+") as lines:

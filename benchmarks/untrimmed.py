@@ -149,13 +149,15 @@ def main(arguments: list[str] | None = None) -> None:
     options = _parse(arguments)
     for name in [options.track] if options.track else CAMERAS:
         track, cameras = TRACKS[options.folds][name], options.cameras or CAMERAS[name]
-        folder = options.output / options.folds / name
+        folder = options.output / options.folds / (name + "-unlabelled" * options.unlabelled)
         manifest = track.manifest(
             options.data, options.output / "recordings" / name, f"1,{cameras}"
         )
         rows = read_table(manifest)
         rows["video"] = [str(manifest.resolve().parent / video) for video in rows["video"]]
         taught = rows[(rows["view"] == "1") & rows["subject"].isin(track.train.split(","))]
+        if options.unlabelled:
+            taught = taught.sample(frac=0.8, random_state=0).sort_index()
         tested = rows[
             rows["view"].isin(cameras.split(",")) & rows["subject"].isin(track.test.split(","))
         ]
@@ -203,6 +205,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--folds", choices=TRACKS, default="development")
     add("--track", choices=CAMERAS, help="by default both")
     add("--cameras", help="those to test on, such as 2,4; by default all but the first")
+    add("--unlabelled", action="store_true", help="drop the labels of a fifth of the events")
     add("--output", type=Path, default=Path("outputs/untrimmed"))
     return parser.parse_intermixed_args(arguments)
 
