@@ -52,8 +52,8 @@ def test_someone_far_away_is_seen_as_they_come_and_as_they_go(noise, light):
 
 def test_an_empty_scene_is_looked_at_ever_more_seldom_until_somebody_comes():
     camera = Camera()
-    for time in range(0, 1000, 10):
-        camera(time)
+    for second in range(0, 1000, 10):
+        camera(second)
     assert [time for time, _ in camera.looks] == [0, 10, 20, 40, 80, 160, 320, 620, 920]
     assert camera(1000, FAR) == [FAR]
 
