@@ -49,6 +49,12 @@ def test_the_part_that_the_labelling_never_reached_is_not_background():
     assert "Another 77 s" in background.description
 
 
+def test_a_recording_with_one_label_goes_by_the_pauses_of_the_others():
+    (lone,) = (replace(clip, video=Path("b.mp4")) for clip in clips((50, 52)))
+    assert Background.of(stretches([lone]), 4).seconds == 98
+    assert Background.of(stretches([lone, *clips((0, 2), (5, 7))]), 4).seconds == 4 * 3
+
+
 def test_windows_are_as_long_as_events_and_lie_mostly_outside_them():
     events = clips(*((start, start + 2) for start in range(0, 100, 7)))
     for window in Background.of(stretches(events), 4).windows:

@@ -222,6 +222,12 @@ def test_somebody_who_keeps_still_is_kept_and_seldom_searched_for(request, name,
     assert len(looks) < 10
 
 
+def test_a_videos_label_is_one_of_its_events(trimmed):
+    unwatched = frames_of([("green", 20)]).clip(max=200)  # Nobody is there.
+    found = trimmed.predict(np.r_[frames_of([("red", 4)]), unwatched], fps=FPS)
+    assert [event.label for event in found.timeline] == [found.label] == ["red"]
+
+
 def test_the_command_says_that_there_is_no_event(trimmed, tmp_path, capsys):
     write_video(video := tmp_path / "empty.mp4", frames_of([("empty", 2)]), FPS)
     main(["predict", str(trimmed.folder), str(video)])

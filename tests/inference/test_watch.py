@@ -2,7 +2,9 @@
 
 import json
 import signal
+import threading
 import traceback
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -128,6 +130,32 @@ def test_an_end_in_mid_frame_is_an_error_after_the_events(run, recording, timeli
     assert (
         events == list(map(pytest.approx, timeline)) and "ends in the middle of a frame" in status
     )
+
+
+@pytest.mark.parametrize("broken", [["push"], ["push", "flush"]])
+def test_a_failure_of_the_model_ends_the_open_event(run, recording, monkeypatch, broken):
+    events = viewaug.watch(run, recording)
+    began = next(events)
+    for name in broken:
+        monkeypatch.setattr(EventFinder, name, Mock(side_effect=OSError("out of order")))
+    whole = next(events)
+    assert whole.end > whole.start == began.start
+    with pytest.raises(OSError, match="out of order"):
+        list(events)
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_loop_that_is_left_releases_its_source(run, recording, dropped):
+    before = set(threading.enumerate())
+    events = viewaug.watch(run, recording)
+    next(events)
+    (receiver,) = (t for t in set(threading.enumerate()) - before if t.name == "viewaug stream")
+    if dropped:
+        del events
+    else:
+        events.stop()
+    receiver.join(20)
+    assert not receiver.is_alive()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

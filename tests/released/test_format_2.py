@@ -9,7 +9,8 @@ import viewaug
 from tests.fusion.test_runs import looks  # noqa: F401
 from viewaug.config.request import Request
 from viewaug.data.split import read_table
-from viewaug.jobs.resume import continued_settings
+from viewaug.jobs.resume import continued_settings, is_unchanged
+from viewaug.jobs.settings import config_of
 
 
 @pytest.mark.parametrize("name", ["hf", "fusion"])
@@ -36,3 +37,4 @@ def test_a_resume_keeps_its_depth_size_and_float32_on_a_cpu(tmp_path):
     settings, _ = continued_settings(tmp_path / "hf", Request.compose([], []))
     assert settings.depth.size == 384
     assert (settings.trainer.precision, settings.trainer.cpu_bfloat16) == ("auto", False)
+    assert is_unchanged(tmp_path / "hf", config_of(settings))  # So it is not trained again.

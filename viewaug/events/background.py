@@ -47,7 +47,8 @@ class Background:
         deciles = np.quantile(np.diff(spans), [0.5, 0.2, 0.8, 0.35, 0.65]) if spans else [longest]
         lengths = cycle(np.minimum(deciles, longest).tolist())
         stretches = [own for stretch in stretches for own in _by_person(stretch)]
-        gaps = [(stretch, gap) for stretch in stretches for gap in _trusted_gaps(stretch)]
+        usual = max(map(_longest_pause, stretches), default=0) or np.inf
+        gaps = [(stretch, gap) for stretch in stretches for gap in _trusted_gaps(stretch, usual)]
         windows = [window for stretch, gap in gaps for window in _windows(stretch, gap, lengths)]
         wanted = min(max(round(_SHARE * len(spans)), _FEWEST), len(windows))
         seconds = sum(end - start for _, (start, end) in gaps)
@@ -107,10 +108,17 @@ def _by_person(stretch: Stretch) -> list[Stretch]:
     ]
 
 
-def _trusted_gaps(stretch: Stretch) -> list[Span]:
-    """People often label a part of a recording. So its ends count no more than a gap within it."""
+def _longest_pause(stretch: Stretch) -> float:
+    return max((end - start for start, end in stretch.gaps()[1:-1]), default=0)
+
+
+def _trusted_gaps(stretch: Stretch, usual: float) -> list[Span]:
+    """People often label a part of a recording. So its ends count no more than a gap within it.
+
+    One with a single label has no such gap, and goes by the `usual` one of the others.
+    """
     (start, first), *inner, (last, end) = stretch.gaps()
-    reach = max((b - a for a, b in inner), default=np.inf if len(stretch.events) == 1 else 0)
+    reach = usual if len(stretch.events) == 1 else _longest_pause(stretch)
     gaps = [(max(start, first - reach), first), *inner, (last, min(end, last + reach))]
     return [(a, b) for a, b in gaps if b > a]
 

@@ -1,5 +1,6 @@
 """Fitting any method with a background class, and with what finding its events will need."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from viewaug.methods.held_out import held_out_folds, held_out_scores
 from viewaug.runs.folder import BACKGROUND_WINDOWS
 from viewaug.terminal import say
 from viewaug.training.context import FitContext
-from viewaug.training.side_contexts import aside
+from viewaug.training.side_contexts import aside, remaining
 
 _FOLDS = 2
 
@@ -31,19 +32,25 @@ def fit_for_events(
 ) -> tuple[Method, Profile]:
     """Only a process that trains `alone` reviews the background: several might not agree."""
     taught = replace(split, train=split.train + background)
-    review = Review(taught.classes)
+    review, began = Review(taught.classes), time.monotonic()
     scoring = Scoring(context.cache, settings.batch_size, settings.workers)
 
     def fit_fold(rest: Split, number: int) -> Method:
         say(f"Training without fold {number}, to review the background.")
-        return method.fit(settings, rest, aside(context, f"fold{number}"))
+        return method.fit(settings, rest, remaining(aside(context, f"fold{number}"), began))
 
+    if background and not alone:
+        say(
+            "Warning: on several devices the background is not searched for events without a "
+            "label, and the thresholds keep their defaults. For both, set trainer.devices=1."
+        )
     if method.holds_out:
         context = replace(context, review=review if alone or not background else None)
     elif background and alone:
         folds = held_out_folds(taught, _FOLDS)
         scores = held_out_scores(fit_fold, folds, taught.classes, scoring)
         taught = taught.without(review([clip for fold in folds for clip in fold.held], scores))
+        context = remaining(context, began)
     model = method.fit(settings, taught, context)
     if not (method.holds_out or background) and split.val:
         review(split.val, np.nan_to_num(model.score_clips(split.val, scoring)))

@@ -43,15 +43,19 @@ def predict_clip(
     windows = [window for part in by_parts(clip, windows_in) for window in part]
     scores = without_background(mean_scores(windows), model.classes)
     if BACKGROUND in model.classes or len(windows) > 1 or duration > 1.5 * window:
-        return scores, scan(finder, clip)
+        timeline = scan(finder, clip)
+        # Windows without an event count in that mean too, and must not name the video.
+        agreed = not timeline or classes[scores.argmax()] in (event.label for event in timeline)
+        return scores if agreed else _shares(timeline, classes), timeline
     (start, end, _), best = windows[0], scores.argmax()
     whole = Event(start, end, classes[best], float(scores[best]))
     return scores, [whole] if is_occupied(recogniser, clip, finder.side, duration) else []
 
 
-def predict_people(finder: CrowdFinder, clip: Clip, classes: list[str]) -> Prediction:
+def predict_people(recogniser: Recogniser, clip: Clip, seconds: float | None) -> Prediction:
     """Everybody's events on one timeline."""
-    routes = defaultdict(list)
+    finder = CrowdFinder(recogniser.within(info_of(clip).duration), seconds)
+    classes, routes = named(recogniser.classes), defaultdict(list)
     finder.on_step = lambda number, step: routes[number].append(step)
     timeline = scan(finder, clip)
     prediction = Prediction.of(clip.video, classes, _shares(timeline, classes), timeline)

@@ -56,6 +56,12 @@ def continued_settings(source: Path, request: Request) -> tuple[Settings, RunRec
     return settings, replace(record, overrides=[*kept, *new])
 
 
+def is_unchanged(run: Path, config: dict[str, Any]) -> bool:
+    """Whether a run has these settings. One of an earlier release lacks the later keys."""
+    stored = read_config(run)
+    return config_of(resolve(stored | {"data": _same_reader(stored, config)})) == config
+
+
 def recorded_overrides(request: Request) -> list[str]:
     """What a run's record keeps of the command line."""
     return [override for override in request.overrides if key_of(override) != "resume"]

@@ -120,7 +120,7 @@ class Run:
             raise UserError("This run uses sensor depth, and cannot tell several people apart.")
         with running_on(self.device):
             if people:
-                return predict_people(CrowdFinder(self.recogniser, self.window), clip, self.classes)
+                return predict_people(self.recogniser, clip, self.window)
             scores, timeline = predict_clip(self.model, self.recogniser, clip, self.window)
         require_finite(scores, self.folder)
         return Prediction.of(video, self.classes, scores, timeline)

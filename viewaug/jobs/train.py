@@ -26,11 +26,10 @@ from viewaug.jobs.fitting import fit_for_events
 from viewaug.jobs.machine import on_machine
 from viewaug.jobs.predict import score_named
 from viewaug.jobs.profiling import recogniser_of, write_profile
-from viewaug.jobs.resume import continued_run, continued_settings, recorded_overrides
+from viewaug.jobs.resume import continued_run, continued_settings, is_unchanged, recorded_overrides
 from viewaug.jobs.settings import config_of, resolve
 from viewaug.methods.contract import Scoring
 from viewaug.methods.registry import find_method
-from viewaug.runs.config import read_config
 from viewaug.runs.folder import (
     METRICS,
     RECORD,
@@ -71,7 +70,7 @@ def train(
     if _is_shared(options) and not method.distributed:
         raise UserError(f"method={settings.method} trains on one device. Set trainer.devices=1.")
     require_processes(options)
-    if source == run and is_finished(run) and not objects and read_config(run) == config:
+    if source == run and is_finished(run) and not objects and is_unchanged(run, config):
         say(f"The run in {run} has finished. To train it further, raise trainer.max_epochs.")
         return
     if rank_zero_only.rank > 0:  # type: ignore[attr-defined]

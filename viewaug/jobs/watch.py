@@ -4,12 +4,14 @@ import math
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from viewaug.devices import running_on
 from viewaug.errors import UserError, require_between
+from viewaug.events.crowd import CrowdFinder
+from viewaug.events.finder import EventFinder
 from viewaug.events.prediction import Event
 from viewaug.jobs.run import Place, Run, load
 from viewaug.video.live.pictures import Frame
@@ -37,7 +39,10 @@ class Unwatched:
 
 
 class Watch(Iterator[Event | Unwatched]):
-    """However the stream ends, every event that has begun is ended before any error is raised."""
+    """However the stream ends, every event that has begun is ended before any error is raised.
+
+    The source is released when the iteration ends, or when this is stopped or dropped.
+    """
 
     def __init__(
         self, run: Run, source: Source, people: bool, timeout: float, retry: float
@@ -45,15 +50,17 @@ class Watch(Iterator[Event | Unwatched]):
         self._device, self._interrupted = run.device, False
         with running_on(run.device):
             live = source.kind != "pipe"
-            self._finder = finder = run.finder(people, live)
+            finder = run.finder(people, live)
             if live:
                 finder.warm_up()
         self._stream = Stream(source, finder.rate, finder.side, timeout, retry)
-        self._events, self._last = self._find(), 0.0
+        self._notices = _notices(self._stream, finder)
 
     def __next__(self) -> Event | Unwatched:
         with running_on(self._device), _on_interrupt(self._interrupt):
-            return next(self._events)
+            if notice := next(self._notices, None):
+                return notice
+        raise KeyboardInterrupt if self._interrupted else StopIteration
 
     def stop(self) -> None:
         """End the open events, and then the iteration. Any thread may call it."""
@@ -63,28 +70,38 @@ class Watch(Iterator[Event | Unwatched]):
         self._interrupted = True
         self.stop()
 
-    def _find(self) -> Iterator[Event | Unwatched]:
-        try:
-            for item in self._stream:
-                if isinstance(item, Frame):
-                    self._last = item.time
-                    yield from self._finder.push(item.rgb, item.time, hurry=item.lag > _HURRY)
-                    continue
-                yield from self._flush()
-                end = None if item.end is None else round(item.end, 3)
-                yield Unwatched(start=round(item.start, 3), end=end, gap=item.cause)
-        except UserError:
-            yield from self._flush()
-            raise
-        yield from self._flush()
-        if self._interrupted:
-            raise KeyboardInterrupt
 
-    def _flush(self) -> list[Event]:
+def _notices(stream: Stream, finder: EventFinder | CrowdFinder) -> Iterator[Event | Unwatched]:
+    begun: dict[int | None, Event] = {}
+    last = 0.0
+
+    def noted(events: list[Event]) -> list[Event]:
+        begun.update({event.person: event for event in events})
+        for person in [person for person, event in begun.items() if event.end is not None]:
+            del begun[person]
+        return events
+
+    def flush() -> list[Event]:
         """An event that lasts through the last picture ends where the footage does."""
-        last, end = self._last + 0.5 / self._finder.rate, round(self._stream.end, 3)
-        events = self._finder.flush()
-        return [replace(e, end=end) if (e.end or 0) > min(last, end) else e for e in events]
+        end = round(stream.end if stream.end > last else last + 1 / finder.rate, 3)
+        through = min(last + 0.5 / finder.rate, end)
+        return noted([replace(e, end=end) if (e.end or 0) > through else e for e in finder.flush()])
+
+    try:
+        for item in stream:
+            if isinstance(item, Frame):
+                last = item.time
+                yield from noted(finder.push(item.rgb, item.time, hurry=item.lag > _HURRY))
+                continue
+            yield from flush()
+            end = None if item.end is None else round(item.end, 3)
+            yield Unwatched(start=round(item.start, 3), end=end, gap=item.cause)
+        yield from flush()
+    except Exception:
+        with suppress(Exception):  # The model itself may be what failed.
+            yield from flush()
+        yield from [replace(event, end=round(last, 3)) for event in begun.values()]
+        raise
 
 
 def watch(

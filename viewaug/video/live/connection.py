@@ -154,7 +154,8 @@ class Connection:
         self._put(header)
         self._heard = monotonic()
         for packet in container.demux(stream):
-            if self._closed or self._timed_out():  # FFmpeg would now give what it held back.
+            # After a timeout, FFmpeg would give what it held back.
+            if self._closed or self._stopped() or self._timed_out():
                 break
             if not packet.size:
                 continue
@@ -168,6 +169,6 @@ class Connection:
         return None
 
     def _put(self, item: Header | Arrival | _End) -> None:
-        while not self._closed:
+        while not (self._closed or self._stopped()):
             with suppress(Full):
                 return self._queue.put(item, timeout=POLL)
