@@ -196,6 +196,13 @@ def test_whether_a_runs_clips_show_people_is_asked_once(trimmed, looks, tmp_path
     assert looks_to_open() > 0
 
 
+def test_evaluate_leaves_out_what_was_learned_as_background(untrimmed, manifest, tmp_path):
+    missed = manifest.with_name("missed.csv")
+    missed.write_text("video,label,view,start,end\n0.mp4,green,hall,11,17\n5.mp4,red,porch,9,11")
+    scores = viewaug.evaluate(untrimmed, data=missed, output=tmp_path, events={"score": False})
+    assert list(scores["views"]) == ["porch"]
+
+
 def test_check_says_how_much_background_is_used(manifest, untrimmed, tmp_path, capsys):
     data = ["data=manifest", f"data.root={manifest}", "protocol.train_views=[hall]"]
     main(["check", *data, f"hydra.run.dir={tmp_path}"])

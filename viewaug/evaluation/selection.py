@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from viewaug.data.clip import Clip, partition
+from viewaug.data.clip import Clip, grouped, partition
 from viewaug.data.footage.overlap import overlapping, recording
 from viewaug.data.names import listed
 from viewaug.data.protocol.people import LIKELY_NEW, NEW, SAME, People, with_subjects
 from viewaug.data.protocol.stored import identity, recall_split
 from viewaug.data.spelling import in_one_spelling
-from viewaug.data.split import Split
+from viewaug.data.split import Split, read_table
 from viewaug.errors import UserError
+from viewaug.runs.folder import BACKGROUND_WINDOWS
 from viewaug.terminal import say
 
 
@@ -47,7 +48,7 @@ def select_clips(
     people = People.of(fitted) if related else _elsewhere(People.of(fitted), clips)
     people = replace(people, known=people.known | _renamed(clips, fitted, rows))
 
-    learned, test = overlapping(clips, fitted)
+    learned, test = overlapping(clips, fitted + _background(split_file, own.train))
     _say_left_out(learned, "whose footage trained or validated the run")
     if not test:
         raise UserError("No clip is left to score. Choose other data, or other cameras.")
@@ -64,6 +65,19 @@ def select_clips(
     kept = set(map(id, test))
     unused = [clip for clip in clips if id(clip) not in kept]
     return Selection(test, unused, people, _seen_views(test, own, same_dataset), fitted)
+
+
+def _background(split_file: Path, train: list[Clip]) -> list[Clip]:
+    """The unlabelled windows that the run learned, each as its recording's nearest clip."""
+    if not (path := split_file.with_name(BACKGROUND_WINDOWS)).exists():
+        return []
+    videos, windows = grouped(train, lambda clip: clip.video), []
+    for video, *times in read_table(path)[["video", "start", "end"]].to_numpy():
+        start, end = map(float, times)
+        if own := videos.get(Path(video)):
+            nearest = min(own, key=lambda clip: abs((clip.start or 0) - start))
+            windows.append(replace(nearest, start=start, end=end))
+    return windows
 
 
 def _renamed(clips: list[Clip], fitted: list[Clip], rows: list[Clip]) -> set[str]:
