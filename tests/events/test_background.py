@@ -103,6 +103,11 @@ def test_the_background_weighs_less_where_it_takes_held_out_events():
     assert weight(0.4, 0.02) < weight(0.9, 0.1) < weight(0.98, 0.6)
 
 
+def test_a_faint_class_is_no_event_though_the_background_is_fainter():
+    rows = [("sit", [0.1, 0.9]), (BACKGROUND, [0.9, 0.1])] * 9
+    assert reviewed([BACKGROUND, "sit"], rows)[1].unknown == 0.1
+
+
 def test_without_a_background_the_threshold_follows_the_held_out_scores():
     sure, unsure = (reviewed(["a", "b"], [("a", [p, 1 - p])] * 9)[1] for p in (0.99, 0.6))
     assert 0 < unsure.unknown < sure.unknown < 0.5

@@ -14,8 +14,6 @@ _MOST_RATIO = 8
 """Of the longest window to the shortest. It bounds the frames that are held."""
 _SUITS = 0.35
 """The width of the bell, over the log of their lengths' ratio, by which a class heeds a window."""
-_WAITED = 0.8
-"""A moment is pooled this many windows' lengths later. Any later window would weigh little."""
 _SHARPNESS = 2
 """Scores are pooled as a mean of this power, since only windows that fit an event score high."""
 
@@ -25,9 +23,11 @@ class _Density(NamedTuple):
     """Windows of each length that cover a moment."""
     tolerance: float
     """The most by which a class's length differs from the nearest window's, as a factor."""
+    wait: float
+    """A moment is pooled this many windows' lengths later, when the window nearest it has ended."""
 
 
-_DENSE, _SPARSE = _Density(8, 1.2), _Density(2, 1.6)
+_DENSE, _SPARSE = _Density(8, 1.2, 0.6), _Density(2, 1.6, 0.75)
 
 
 def ladder(lengths: Sequence[float], tolerance: float) -> np.ndarray:
@@ -49,6 +49,8 @@ class Pool:
         shortest = seconds or min(max(longest / _MOST_RATIO, _SHORTEST), longest)
         suited = durations.clip(shortest, longest)
         self.lengths = ladder(suited[~self._background].tolist(), density.tolerance)
+        self.lag = float(density.wait * self.lengths.max())
+        """Footage up to a time is enough for the moments this many seconds before it."""
         self._strides = self.lengths / density.overlap
         misfit = np.nan_to_num(np.log(self.lengths[:, None] / suited))
         self._suits = np.exp(-0.5 * (misfit / _SUITS) ** 2) + 1e-9
@@ -56,11 +58,6 @@ class Pool:
         self._next = np.zeros(len(self.lengths), int)
         self._middles, self._kinds = np.empty(0), np.empty(0, int)
         self._powers = np.empty((0, len(durations)))
-
-    @property
-    def lag(self) -> float:
-        """Footage up to a time is enough for the moments this many seconds before it."""
-        return float(_WAITED * self.lengths.max())
 
     def advance(self, footage: Footage, origin: float, until: float, end: bool, skip: bool) -> None:
         """Score the windows that end by `until`, or at the `end` those whose middles do.

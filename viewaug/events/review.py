@@ -18,6 +18,8 @@ _MISSED = 0.05
 """The share of rightly named clips whose scores lie below the level that sets `unknown`."""
 _LEEWAY = 0.25
 """That level is lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
+_BACKSTOP = 0.1
+"""The most `unknown` beside a background class, which a new camera's pauses may not resemble."""
 _BIASES = 2.0 ** np.linspace(-3, 2, 21)
 _PRIOR = 0.5
 """The errors that a factor of e in the background's weight must save."""
@@ -46,11 +48,12 @@ class Review:
     def with_thresholds(self, profile: Profile) -> Profile:
         if len(self._labels) < _FEWEST:
             return profile
-        if BACKGROUND in self.classes:
-            return replace(profile, background=profile.background * self._best_bias())
         right = self._scores.max(1)[self._scores.argmax(1) == self._labels]
-        level = float(np.quantile(right, _MISSED)) if len(right) else 0.0
-        return replace(profile, unknown=_LEEWAY * level)
+        unknown = _LEEWAY * float(np.quantile(right, _MISSED)) if len(right) else 0.0
+        if BACKGROUND not in self.classes:
+            return replace(profile, unknown=unknown)
+        weight = profile.background * self._best_bias()
+        return replace(profile, unknown=min(unknown, _BACKSTOP), background=weight)
 
     def _suspects(self, labels: np.ndarray, scores: np.ndarray) -> list[int]:
         """After confident learning (Northcutt et al., 2021), surest first."""
