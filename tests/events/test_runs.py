@@ -7,6 +7,7 @@ import functools
 import json
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -268,4 +269,4 @@ def assert_windows_in_memory_score_as_a_clip(model, video, tolerance):
 
 def test_a_network_scores_frames_in_memory_as_it_does_their_file(run):
     for video in read_table(run / "predictions.csv")["video"][:3]:
-        assert_windows_in_memory_score_as_a_clip(viewaug.load(run).model, video, 1e-4)
+        assert_windows_in_memory_score_as_a_clip(viewaug.load(run).model, Path(video), 1e-4)

@@ -11,4 +11,3 @@ def blocks(monkeypatch):
     for module in ("viewaug.data.cache.people", "viewaug.data.cache.sightings"):
         monkeypatch.setattr(f"{module}.detector_version", lambda *_: "blocks")
         monkeypatch.setattr(f"{module}.load_detector", cache(lambda *_: figures.detect))
-    monkeypatch.setattr("viewaug.events.crowd.load_detector", lambda *_: figures.detect)

@@ -95,7 +95,7 @@ class Decoder:
         own, background = scores[self._named], scores[~self._named].sum()
         second, best = np.sort(np.r_[0, own])[-2:]
         rivals = _RIVAL * np.where(np.equal(own, best), float(second), float(best))
-        nothing = self._profile.unknown + np.maximum(self._profile.background * background, rivals)
+        nothing = np.maximum(self._profile.background * background, self._profile.unknown + rivals)
         return np.log((own + _FLOOR) / (nothing + _FLOOR))
 
     def _decide(self, state: int) -> list[Event]:

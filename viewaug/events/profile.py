@@ -27,7 +27,7 @@ class Duration:
 
 @section
 class Profile:
-    """A class is an event while it is likelier than `unknown + background * p(background)`."""
+    """A class is an event while it is likelier than `unknown` and `background * p(background)`."""
 
     durations: dict[str, Duration]
     signs: Signs = field(default_factory=Signs)

@@ -10,6 +10,8 @@ _CONTRAST = 0.08
 """The least change that counts, as a share of the picture's mean brightness."""
 
 _SIGMAS = 6
+_GRAIN = 16
+"""Grey levels that may be noise however dark the picture is."""
 _MAD_TO_SIGMA = 1.4826
 _LIGHT = 1.3
 """Light that grows or fades by this factor shows or hides things, so everything has changed."""
@@ -35,4 +37,4 @@ def changed(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     least = _CONTRAST * (after[sparse].mean() + 1)
     noise = _MAD_TO_SIGMA * np.median(difference[sparse])
     # A camera that moves would pass for noise, were there no limit.
-    return difference.max(axis=2) > np.clip(_SIGMAS * noise, least, 3 * least)
+    return difference.max(axis=2) > np.clip(_SIGMAS * noise, least, max(3 * least, _GRAIN))
