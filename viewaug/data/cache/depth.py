@@ -37,6 +37,7 @@ class Depth(Product[CachedClip]):
     """It gives the clip of `frames`, with its maps."""
 
     kind = "depth"
+    version = 2
     threads = MODEL_THREADS
 
     frames: Frames

@@ -33,6 +33,7 @@ class People(Product[Entry]):
     """A record of `find_people`'s boxes for each frame examined. See `read_people`."""
 
     kind = "people"
+    version = 2
     threads = MODEL_THREADS
 
     crop: CropSettings

@@ -44,6 +44,7 @@ class PersonBoxes(Product[CachedSightings]):
     """Four of DETR's looks at a clip, or one a second if that is more."""
 
     kind = "person_boxes"
+    version = 2
     threads = MODEL_THREADS
 
     weights: str | None = None

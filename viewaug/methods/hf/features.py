@@ -64,6 +64,7 @@ class Features(Product[CachedWindows]):
     """Each window's descriptor."""
 
     kind = "video_features"
+    version = 2
     threads = MODEL_THREADS
 
     name: str
