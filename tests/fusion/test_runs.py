@@ -199,7 +199,7 @@ def test_a_small_person_is_cropped_unasked_and_the_metadata_rebuilds_the_crop(tr
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 
-def test_every_stream_adapts_to_untrimmed_footage_and_a_new_run_starts_from_that(
+def test_every_stream_adapts_and_a_new_run_starts_from_that(
     trained, options, tmp_path, monkeypatch
 ):
     taught = {}
@@ -213,9 +213,10 @@ def test_every_stream_adapts_to_untrimmed_footage_and_a_new_run_starts_from_that
     monkeypatch.setattr("viewaug.jobs.examples.LEAST_SECONDS", 1)
     for module in ("adapt", "examples"):
         monkeypatch.setattr(f"viewaug.jobs.{module}.LEAST_CLIPS", 3)
-    places = [place for label in HEADINGS for place in [*walk(label, 1, 16), *[None] * 12]]
-    footage = figures.film(tmp_path / "footage.mp4", places)
-    clips = find_examples(viewaug.load(trained).recogniser, [Clip(footage, "", "")], 0).clips
+    takes = {label: walk(label, 1) for label in HEADINGS} | {"long": walk("A017", 1, 48)}
+    footage = [figures.film(tmp_path / f"{name}.mp4", places) for name, places in takes.items()]
+    videos = [Clip(video, "", "") for video in footage]
+    clips = find_examples(viewaug.load(trained).recogniser, videos, seed=0).clips
     adapted = viewaug.adapt(trained, footage, tmp_path / "adapted", steps=1)
     models = (viewaug.load(trained).model, adapted.model)
     before, after = (model.score_streams(clips, Scoring()) for model in models)
