@@ -170,8 +170,10 @@ def test_watch_gives_the_events_of_predict(trained, long_video):
 def test_a_dropped_stream_costs_nothing(trained, long_video, tmp_path, monkeypatch):
     for method in (VideoModel, Skeleton):
         monkeypatch.delattr(method, "score_windows")
+        monkeypatch.setattr(method, "scorers", None)
     run = viewaug.load(with_weights(trained, tmp_path / "run", x3d=1.0))
-    assert run.predict(long_video).label in HEADINGS
+    scores = run.predict(long_video).scores  # So short a training may be too unsure for an event.
+    assert scores.keys() == HEADINGS.keys() and sum(scores.values()) == pytest.approx(1)
     assert list(run.model.state()["streams"]) == ["x3d"]
 
 

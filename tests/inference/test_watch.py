@@ -95,6 +95,16 @@ def test_a_pipe_gives_the_events_of_predict(run, recording, timeline, capsys, mo
     assert events == list(map(pytest.approx, timeline)) and not status
 
 
+def test_events_do_not_depend_on_the_clocks_origin(run, recording):
+    def found(origin):
+        finder = viewaug.load(run).finder()
+        frames = enumerate(iter_frames(recording, max_fps=finder.rate))
+        events = [e for n, frame in frames for e in finder.push(frame, origin + n / finder.rate)]
+        return [(e.label, round(e.start - origin, 2), round(e.score, 5)) for e in events]
+
+    assert found(0) and found(0) == found(17.301) == found(86_400.7)
+
+
 def test_events_come_while_the_pipe_is_still_open(run, recording, timeline):
     with piped(recording.read_bytes(), b"", pause=600) as pipe:
         events = viewaug.watch(run, pipe)

@@ -11,7 +11,7 @@ from viewaug.data.cache.framing import resize
 from viewaug.data.clip import Clip
 from viewaug.errors import UserError
 from viewaug.events.decoder import Decoder
-from viewaug.events.footage import Footage, Look
+from viewaug.events.footage import TIE, Footage, Look
 from viewaug.events.lookout import SEARCH, Lookout
 from viewaug.events.pool import Pool
 from viewaug.events.prediction import Event
@@ -101,7 +101,7 @@ class EventFinder:
         footage.frames.append(frame if size == frame.shape[1::-1] else resize(frame, size))
         self._given = None if box is None else _given(box, room, size, frame)
         self._hurried |= hurry
-        if not hurry and time >= self._due - 0.5 / self.rate:
+        if not hurry and time >= self._due - 0.5 / self.rate - TIE:
             events += self._look(footage, time, end=False)
         footage.forget(time - self._longest - 2 * SEARCH)
         return events
@@ -138,7 +138,7 @@ class EventFinder:
         return self._footage
 
     def _tick(self, time: float) -> int:
-        return math.floor((time - self._origin) * self.rate + 0.5)
+        return math.floor((time - self._origin) * self.rate + 0.5 + TIE)
 
     def _look(self, footage: Footage, until: float, end: bool) -> list[Event]:
         """Look at the newest frame, score the windows up to it, and decode what they settle."""
@@ -158,7 +158,7 @@ class EventFinder:
         self._hurried = False
 
         settled = (until - self._origin - (0 if end else self._lag)) / self._step
-        stop = max(math.ceil(settled - 1e-6) if end else math.floor(settled), self._steps)
+        stop = max(math.ceil(settled - TIE) if end else math.floor(settled + TIE), self._steps)
         edges = (self._origin + self._step * np.arange(self._steps, stop + 1)).clip(max=until)
         self._steps = stop
         return self._decode(footage, edges)

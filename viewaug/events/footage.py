@@ -11,6 +11,9 @@ from viewaug.data.protocol.untrimmed import Span
 from viewaug.perception.sightings import Sightings
 from viewaug.video.info import Grid, VideoInfo
 
+TIE = 1e-6
+"""Settles exact halves one way, so that no result depends on the rounding of the clock's origin."""
+
 
 class Look(NamedTuple):
     time: float
@@ -56,11 +59,11 @@ class Footage:
     def present(self, times: np.ndarray) -> np.ndarray:
         """What the look nearest to each time says."""
         looked, present, *_ = zip(*self.looks, strict=True)
-        return np.interp(times, looked, present) >= 0.5
+        return np.interp(times, looked, present) >= 0.5 - TIE
 
     def sightings(self, span: Span) -> Sightings | None:
         """The looks in a span and the one on each side of it, timed from its start."""
-        first, stop = np.searchsorted([look.time for look in self.looks], span)
+        first, stop = np.searchsorted([look.time for look in self.looks], np.add(span, TIE))
         near = [
             look for look in self.looks[max(first - 1, 0) : stop + 1] if look.person is not None
         ]
@@ -74,8 +77,8 @@ class Footage:
     def excerpt(self, span: Span) -> Excerpt:
         """Each time has the nearest frame, so frames may have come unevenly."""
         start, end = span
-        grid = Grid(0.0, self.rate, max(round((end - start) * self.rate), 1))
+        grid = Grid(0.0, self.rate, max(round((end - start) * self.rate + TIE), 1))
         wanted = start + np.arange(grid.count) / self.rate
-        nearest = np.interp(wanted, self.times, range(len(self.times))).round().astype(int)
+        nearest = (np.interp(wanted, self.times, range(len(self.times))) + TIE).round().astype(int)
         info = VideoInfo(*self.size, self.rate, end - start)
         return Excerpt([self.frames[n] for n in nearest], info, grid, self.sightings(span))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewaug.events.footage import Footage
+from viewaug.events.footage import TIE, Footage
 from viewaug.events.scorer import Scorer
 
 _SHORTEST = 0.5
@@ -67,7 +67,7 @@ class Pool:
         middles, kinds = list[float](), list[int]()
         for kind, (length, stride) in enumerate(zip(self.lengths, self._strides, strict=True)):
             last = until - origin - (0 if end else length / 2)
-            stop = max(math.floor(last / stride + 0.5), self._next[kind], int(end))
+            stop = max(math.floor(last / stride + 0.5 + TIE), self._next[kind], int(end))
             numbers = np.arange(max(self._next[kind], stop - 1 if skip else 0), stop)
             own, self._next[kind] = origin + (numbers + 0.5) * stride, stop
             near = own[:, None] + stride * np.array([-0.5, 0, 0.5])

@@ -18,6 +18,8 @@ from viewaug.methods.contract import Method, Scoring
 
 _CLIP_WINDOWS = 8
 """A video of up to this many windows may be a trimmed clip, and is scored as in a test."""
+_FILLED = 0.9
+"""The share of a video that its events cover, from which it counts as having no pause."""
 
 
 def score_named(model: Method, clips: Sequence[Clip], scoring: Scoring) -> np.ndarray:
@@ -45,8 +47,9 @@ def predict_clip(
     if BACKGROUND in model.classes or len(windows) > 1 or duration > 1.5 * window:
         timeline = scan(finder, clip)
         # Windows without an event count in that mean too, and must not name the video.
-        agreed = not timeline or classes[scores.argmax()] in (event.label for event in timeline)
-        return scores if agreed else _shares(timeline, classes), timeline
+        has_pauses = 0 < sum(event.seconds for event in timeline) < _FILLED * duration
+        misled = has_pauses and classes[scores.argmax()] not in (e.label for e in timeline)
+        return _shares(timeline, classes) if misled else scores, timeline
     (start, end, _), best = windows[0], scores.argmax()
     whole = Event(start, end, classes[best], float(scores[best]))
     return scores, [whole] if is_occupied(recogniser, clip, finder.side, duration) else []

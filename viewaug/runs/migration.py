@@ -37,7 +37,7 @@ def from_format_1(stored: dict[str, Any], record: RunRecord) -> dict[str, Any]:
 
 def with_later_keys(config: dict[str, Any]) -> dict[str, Any]:
     """A key that a run lacks takes the value under which it goes on as it began."""
-    return config | {"trainer": {"cpu_bfloat16": False} | config["trainer"]}
+    return config | {"trainer": {"cpu_bfloat16": False} | config.get("trainer", {})}
 
 
 def _place_data(data: dict[str, Any], cache_dir: str, overrides: list[str]) -> None:

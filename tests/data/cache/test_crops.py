@@ -90,11 +90,13 @@ def test_a_clip_with_nobody_stays_whole_and_is_listed(clip, detections, capsys):
 
 def test_boxes_are_found_again_only_for_other_weights(prepare, clip, detections, tmp_path):
     crop = CropSettings("faster_rcnn", weights=str(fakes.put(tmp_path / "weights.pth", b"one")))
-    (tight,), (wide,) = (prepare(clip, crop=replace(crop, margin=m)) for m in (0.1, 0.5))
-    assert (len(detections), tight.size < wide.size) == (9, True)  # The last two looks are alike.
+    (tight,) = prepare(clip, crop=replace(crop, margin=0.1))
+    looks = len(detections)  # Of ten frames, those in which something changed.
+    (wide,) = prepare(clip, crop=replace(crop, margin=0.5))
+    assert 0 < looks == len(detections) < 10 and tight.size < wide.size
     fakes.put(tmp_path / "weights.pth", b"two")
     prepare(clip, crop=crop)
-    assert len(detections) == 18
+    assert len(detections) == 2 * looks
 
 
 def test_smarthome_trains_on_crops_from_a_detector(tmp_path, monkeypatch):

@@ -124,9 +124,11 @@ class VideoModel(Method):
             yield Window(take.start, take.end, self._score_take(take))
 
     def scorers(self) -> dict[str, Scorer]:
-        features, tower = self.features, self._engine.tower
-        shots = ShotFormat(tower.frames, tower.side, features.seconds)
-        return {"hf": VideoScorer(self._score_take, shots, features.boxes)}
+        features = self.features
+        scorer = VideoScorer(
+            self._score_take, lambda: self._engine.tower, features.seconds, features.boxes
+        )
+        return {"hf": scorer}
 
     def students(self, settings: Any, clips: Sequence[Clip], cache: Cache) -> dict[str, Student]:
         def descriptor(clip: Clip) -> Descriptor:
