@@ -42,7 +42,7 @@ class Cascade(Scorer):
     def timed(self) -> float:
         """The seconds that a window takes on this machine, once the model is loaded."""
         frame = np.random.default_rng(0).integers(256, size=(240, 320, 3), dtype=np.uint8)
-        look = Look(0.0, True, np.float32([[100, 20, 200, 220, 1]]))
+        look = Look(0.0, True, np.array([[100, 20, 200, 220, 1]], np.float32))
         footage = Footage(self.frames / self.seconds, None, [0.0], [frame], [look])
         for _ in range(2):
             began = time.perf_counter()

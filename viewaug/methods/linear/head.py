@@ -46,7 +46,8 @@ class Head(nn.Module):
     @torch.no_grad()
     def student(self, descriptors: Iterable[Descriptor]) -> LinearStudent:
         rows = [(self(each), torch.cat(self.features(each), 1)) for each in descriptors]
-        return LinearStudent(*map(torch.cat, zip(*rows, strict=True)), self.weight, self.bias)
+        logits, features = map(torch.cat, zip(*rows, strict=True))
+        return LinearStudent(logits, features, self.weight, self.bias)
 
     def state(self) -> dict[str, Any]:
         weights = {name: value.cpu() for name, value in self.state_dict().items()}
