@@ -10,7 +10,6 @@ from benchmarks.harness import Row
 from benchmarks.room import trained
 from viewaug.methods.hf.settings import HfModel
 from viewaug.perception.detectors import DETR
-from viewaug.perception.hub import model_at_hand
 from viewaug.video.decode import probe
 
 
@@ -21,8 +20,7 @@ def rows(data: Path | None) -> Iterator[Row]:
     with TemporaryDirectory() as name:
         video, title = room_recording(data, Path(name))
         ours = viewaug("predict", run, video).seconds
-        models = (model_at_hand(model) or model for model in (DETR, HfModel().name))
-        peer = python("-m", "benchmarks.transformers_loop", video, *models).seconds
+        peer = python("-m", "benchmarks.transformers_loop", video, DETR, HfModel().name).seconds
         note = f"{probe(video).duration / ours:.1f}x real time, with start-up"
     yield Row(
         f"predict, {title}, default model", ours, "DETR and X-CLIP in a loop", peer, note=note
