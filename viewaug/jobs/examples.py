@@ -12,7 +12,7 @@ from viewaug.data.frozen import moving_parts
 from viewaug.errors import UserError
 from viewaug.events.background import BACKGROUND
 from viewaug.events.finder import EventFinder, Recogniser
-from viewaug.jobs.predict import is_occupied
+from viewaug.jobs.predict import TRIMMED, is_occupied
 from viewaug.jobs.timeline import info_of, scan
 from viewaug.terminal import bulleted, duration, progress
 from viewaug.video.decode import known_losses
@@ -23,8 +23,6 @@ MOST_CLIPS = 400
 MOST_WINDOWS = 1800
 """The search ends after this many windows' length of footage, however much there is."""
 
-_TRIMMED = 1.5
-"""A video of less than this many windows is one clip already."""
 _PART = 15
 """Windows in each of the parts of a long recording, which are searched in random order."""
 _FROM_AN_EVENT = 3
@@ -57,7 +55,7 @@ def find_examples(model: Recogniser, videos: Sequence[Clip], seed: int) -> Examp
             break
         part, start, end = parts[number]
         seconds += end - start
-        if end - start < _TRIMMED * window:
+        if end - start < TRIMMED * window:
             events += [[part]] * is_occupied(model, part, finder.side, end - start)
             continue
         spans = [(event.start, event.start + event.seconds) for event in scan(finder, part)]

@@ -16,6 +16,8 @@ from viewaug.events.presence import GLANCE
 from viewaug.jobs.timeline import by_parts, frames_of, info_of, scan
 from viewaug.methods.contract import Method, Scoring
 
+TRIMMED = 1.5
+"""A video of less than this many windows is one clip already."""
 _CLIP_WINDOWS = 8
 """A video of up to this many windows may be a trimmed clip, and is scored as in a test."""
 _FILLED = 0.9
@@ -44,7 +46,7 @@ def predict_clip(
 
     windows = [window for part in by_parts(clip, windows_in) for window in part]
     scores = without_background(mean_scores(windows), model.classes)
-    if BACKGROUND in model.classes or len(windows) > 1 or duration > 1.5 * window:
+    if BACKGROUND in model.classes or len(windows) > 1 or duration > TRIMMED * window:
         timeline = scan(finder, clip)
         # Windows without an event count in that mean too, and must not name the video.
         has_pauses = 0 < sum(event.seconds for event in timeline) < _FILLED * duration

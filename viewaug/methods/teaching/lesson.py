@@ -1,15 +1,15 @@
 """One lesson: the streams together label the clips, and each learns from those labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from viewaug.data.names import listed
 from viewaug.errors import UserError
 from viewaug.events.background import BACKGROUND, named
+from viewaug.events.cascade import Combine
 from viewaug.methods.teaching.pseudo_labels import (
     among_neighbours,
     balancing_bias,
@@ -17,8 +17,6 @@ from viewaug.methods.teaching.pseudo_labels import (
     trust_in,
 )
 from viewaug.methods.teaching.student import Student
-
-Combine = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
 _SCARCE = 0.3
 """A class with less than this part of an equal share is named as scarce."""
