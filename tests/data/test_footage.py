@@ -8,15 +8,13 @@ import pytest
 from viewaug.data.clip import Clip
 from viewaug.data.footage import identify
 from viewaug.data.footage.fingerprint import fingerprint
-from viewaug.data.footage.identify import is_published, with_footage
+from viewaug.data.footage.identify import footage_of, is_published
 from viewaug.data.survey.probes import Survey
 
 
 def footage(folder, *names, **options):
     clips = [Clip(folder / name, "a", "1", "") for name in names]
-    return [
-        clip.footage for clip in with_footage(clips, Survey(folder / "cache/memo.json"), **options)
-    ]
+    return footage_of(clips, Survey(folder / "cache/memo.json"), **options)
 
 
 @pytest.mark.parametrize("size", [100, 3 * 2**20])

@@ -22,7 +22,7 @@ from viewaug.data.calibration import Calibration
 from viewaug.data.clip import Clip, Intrinsics
 from viewaug.data.survey import damage
 from viewaug.data.survey.probes import Survey
-from viewaug.data.survey.verify import verify
+from viewaug.data.survey.verify import intrinsics_of, verify
 from viewaug.methods.rgbd.settings import TrajectorySettings
 from viewaug.methods.rgbd.trajectories import Trajectories
 from viewaug.video import noted
@@ -180,7 +180,8 @@ def test_intrinsics_are_stretched_with_the_pixels(tmp_path, given, turned):
         clip = Clip(clip.video, "sit", "hall", intrinsics=Intrinsics(*lens))
     elif given == "dataset":
         calibration = Calibration(*lens, *((64, 48) if turned else (48, 64)))
-        (clip,), _ = verify([clip], ["rgb"], Survey(tmp_path / "memo.json"), calibration)
+        (found,) = intrinsics_of([clip], Survey(tmp_path / "memo.json"), calibration)
+        clip = Clip(clip.video, "sit", "hall", intrinsics=found)
     camera = CameraSettings(intrinsics=lens if given == "camera" else None)
     (cached,) = Cache(None).get(Frames(FrameSettings(), camera), [clip])
     cx, cy = (31.5, 47.5) if turned else (47.5, 31.5)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from statistics import median
 
 from rich import box
@@ -46,7 +47,7 @@ def _durations(by_class: Durations) -> Table:
 
 def _counts(split: Split, field: str, heading: str) -> Table:
     """Clips in each part of the split, for each value of a clip's `field`."""
-    parts = [Counter(getattr(clip, field) for clip in clips) for clips in split.parts.values()]
+    parts = [Counter(map(attrgetter(field), clips)) for clips in split.parts.values()]
     parts.append(sum(parts, Counter()))
     numbers = [
         Column(name, f"{part.total():,}", justify="right", no_wrap=True)

@@ -1,8 +1,9 @@
 """The one record that every dataset is read into."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -67,13 +68,20 @@ class Clip:
         return f"{self.origin}: {message}" if self.origin else message
 
 
-def with_column(clips: Sequence[Clip], name: str, values: Iterable[object]) -> list[Clip]:
-    """Copies in which one field takes these values. `dataclasses.replace` takes far longer."""
-    copies = [object.__new__(Clip) for _ in clips]
+def from_columns(video: Collection[Path], **columns: Iterable[object]) -> list[Clip]:
+    """Clips from the values of each field, in a third of the time that `Clip(...)` takes."""
+    clips = [object.__new__(Clip) for _ in video]
+    columns["video"] = video
     for each in fields(Clip):
-        column = values if each.name == name else map(attrgetter(each.name), clips)
-        deque(map(getattr(Clip, each.name).__set__, copies, column), maxlen=0)
-    return copies
+        column = columns.get(each.name, repeat(each.default))
+        deque(map(getattr(Clip, each.name).__set__, clips, column), maxlen=0)
+    return clips
+
+
+def with_columns(clips: Sequence[Clip], **columns: Iterable[object]) -> list[Clip]:
+    """Copies in which some fields take these values. `dataclasses.replace` takes far longer."""
+    kept = {each.name: map(attrgetter(each.name), clips) for each in fields(Clip)}
+    return from_columns(list(kept.pop("video")), **kept | columns)
 
 
 def grouped(clips: Iterable[Clip], key: Callable[[Clip], Key]) -> dict[Key, list[Clip]]:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from viewaug.data.clip import Clip
 from viewaug.data.names import tidy
@@ -25,7 +26,7 @@ def folded(name: str) -> str:
 def _respelled(clips: list[Clip], field: str, known: Sequence[Clip]) -> list[Clip]:
     spellings = defaultdict(list)
     for group in (known, clips):
-        for name, _ in Counter(getattr(clip, field) for clip in group).most_common():
+        for name, _ in Counter(map(attrgetter(field), group)).most_common():
             spellings[folded(name)].append(name)
     usual = {rare: names[0] for names in spellings.values() for rare in names if rare != names[0]}
     if not usual:

@@ -1,6 +1,6 @@
 """From the `data` and `protocol` settings to a split of sound clips."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from viewaug.data.cache.catalogue import list_dataset
 from viewaug.data.cache.entry import DamagedEntry
 from viewaug.data.cache.fill import BadSources
 from viewaug.data.cache.store import Cache
-from viewaug.data.clip import Clip, partition
-from viewaug.data.footage.identify import is_published, with_footage
+from viewaug.data.clip import Clip, partition, with_columns
+from viewaug.data.footage.identify import footage_of, is_published
 from viewaug.data.frozen import FrozenClip
 from viewaug.data.names import listed
 from viewaug.data.protocol.rules import require_test_clips, require_training_clips, split_clips
@@ -20,7 +20,7 @@ from viewaug.data.spelling import in_one_spelling
 from viewaug.data.split import Split, write_columns, write_split
 from viewaug.data.survey.damage import decode_if_small, without_damage
 from viewaug.data.survey.probes import Survey
-from viewaug.data.survey.verify import BadRows, has_streams, verify
+from viewaug.data.survey.verify import BadRows, has_streams, intrinsics_of, verify
 from viewaug.errors import UserError
 from viewaug.events.background import Background
 from viewaug.files import digest, natural_key
@@ -95,11 +95,14 @@ class Dataset:
         survey = Survey(self.memo)
         if list_losses:
             decode_if_small(clips, sources, survey)
-        clips, unreadable = verify(clips, sources, survey, data.calibration)
+        clips, unreadable = verify(clips, sources, survey)
         damage_memo = self.memo.with_suffix(".damage.json")
         clips, damaged = without_damage(clips, sources, damage_memo, search_damage)
-        clips = with_footage(clips, survey, published=is_published(data.target))
-        return Found(clips, lacking, faults + unreadable + damaged, survey)
+        learnt: dict[str, Sequence[object]] = {}
+        if data.calibration and "rgb" in sources:
+            learnt["intrinsics"] = intrinsics_of(clips, survey, data.calibration)
+        learnt["footage"] = footage_of(clips, survey, published=is_published(data.target))
+        return Found(with_columns(clips, **learnt), lacking, faults + unreadable + damaged, survey)
 
     @property
     def memo(self) -> Path:

@@ -1,6 +1,7 @@
 """Losses that only decoding shows. They are remembered for as long as this process lasts."""
 
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 
 from viewaug.video.identity import Identity, identity
@@ -14,6 +15,11 @@ _noted = defaultdict(lambda: defaultdict(set))
 
 def note_loss(path: Path, fps: float | None, loss: Loss) -> None:
     _noted[str(path)][_state(path, fps)].add(loss)
+
+
+def noted_videos() -> Container[str]:
+    """The paths for which `noted_losses` may have any."""
+    return _noted.keys()
 
 
 def noted_losses(path: str | Path, fps: float | None = None) -> tuple[Loss, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from viewaug.data.clip import Clip, with_column
+from viewaug.data.clip import Clip
 from viewaug.data.footage.fingerprint import checksum, fingerprint, is_partial
 from viewaug.data.survey.memo import remembered
 from viewaug.data.survey.probes import Survey
@@ -25,8 +25,8 @@ def is_published(reader: str) -> bool:
     return reader.startswith(_READERS) and not reader.endswith(_LISTED_BY_USERS)
 
 
-def with_footage(clips: Sequence[Clip], survey: Survey, *, published: bool = False) -> list[Clip]:
-    """The clips with `footage`, remembered in files beside the survey's memo.
+def footage_of(clips: Sequence[Clip], survey: Survey, *, published: bool = False) -> list[str]:
+    """Each clip's `footage`, remembered in files beside the survey's memo.
 
     A `published` dataset is split as its owners list it, so each of its names is one recording.
     """
@@ -43,7 +43,7 @@ def with_footage(clips: Sequence[Clip], survey: Survey, *, published: bool = Fal
             checksum, doubtful, survey, "sums", "Comparing copies"
         ).items():
             found[video] += "-" + content
-    return with_column(clips, "footage", [found.get(video, "") for video in videos])
+    return [found.get(video, "") for video in videos]
 
 
 def _digests(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
@@ -71,6 +72,7 @@ def paired(rgb: dict[Key, Path], depth: dict[Key, Path]) -> Iterator[tuple[Key, 
         yield key, video, depth.get(key)
 
 
+@cache
 def number(digits: str) -> str:
     """The name of a numbered camera or subject: "02" is "2"."""
     return str(int(digits))

@@ -1,17 +1,11 @@
 """NTU RGB+D 60 (Shahroudy et al., 2016) and 120 (Liu et al., 2020)."""
 
 import re
+import sys
 from pathlib import Path
 
-from viewaug.data.clip import Clip
-from viewaug.data.readers.listing import (
-    find,
-    nothing_found,
-    number,
-    one_each,
-    paired,
-    report_left_out,
-)
+from viewaug.data.clip import Clip, from_columns
+from viewaug.data.readers.listing import find, nothing_found, number, one_each, report_left_out
 from viewaug.errors import require
 
 # A name without a suffix is a folder of depth frames.
@@ -32,15 +26,16 @@ def read_ntu(root: Path, actions: int = 60, views: str = "camera") -> list[Clip]
             rgb.append((name[1], path))
         elif name[2] is None:
             (masked if "masked" in path.parts[-2] else full).append((name[1], path))
-    clips, later = [], []
-    for key, video, depth in paired(one_each(rgb), one_each(full) | one_each(masked)):
-        camera, performer, repetition, action = key[7], key[9:12], key[15], key[16:]
-        if int(action[1:]) > actions:
-            later.append(video)
-            continue
-        view = camera if views == "camera" else _DEGREES[camera + repetition]
-        clips.append(Clip(video, action, view, number(performer), depth=depth))
+    depths = one_each(full) | one_each(masked)
+    videos = depths | one_each(rgb)  # Where there is only depth, it is also the video.
+    later = [videos.pop(key) for key in list(videos) if int(key[17:]) > actions]
     report_left_out(later, "clips that belong to NTU 120 only (data=ntu120 reads them)")
-    if not clips:
+    if not videos:
         raise nothing_found(root, f"NTU RGB+D {actions}", "S001C001P001R001A001_rgb.avi")
-    return clips
+    return from_columns(
+        videos.values(),
+        label=[sys.intern(key[16:]) for key in videos],
+        view=[key[7] if views == "camera" else _DEGREES[key[7] + key[15]] for key in videos],
+        subject=[number(key[9:12]) for key in videos],
+        depth=map(depths.get, videos),
+    )

@@ -22,19 +22,20 @@ _SMALL = 2e9
 """Pixels, which decode in a few core-seconds."""
 _FRAME_OVERHEAD = 1e5
 """As many pixels take as long as handling one more frame does."""
+_NOT_DECODED = "The videos were opened, but not decoded. prepare and train list any damage inside."
 
 
 def decode_if_small(clips: Sequence[Clip], streams: Collection[str], survey: Survey) -> None:
     """Meet the losses in a small dataset's colour videos now, so that `verify` lists them."""
     survey.infos(clips if "rgb" in streams else [], "rgb")
-    infos = {s: info for s, info in survey.probed["rgb"].items() if isinstance(info, VideoInfo)}
-    pixels = sum(
-        i.duration * i.fps * (i.width * i.height + _FRAME_OVERHEAD) for i in infos.values()
-    )
-    if pixels > _SMALL:
-        say("The videos were opened, but not decoded. prepare and train list any damage inside.")
-        return
-    videos = [Clip(Path(path), "", "", fps=fps) for path, fps in infos]
+    videos, pixels = [], 0.0
+    for (path, fps), info in survey.probed["rgb"].items():
+        if isinstance(info, VideoInfo):
+            videos.append(Clip(Path(path), "", "", fps=fps))
+            pixels += info.duration * info.fps * (info.width * info.height + _FRAME_OVERHEAD)
+        if pixels > _SMALL:
+            say(_NOT_DECODED)
+            return
     list(thread_map(partial(_decode, streams=["rgb"]), videos, "Looking for damage", cpu_count()))
 
 

@@ -3,9 +3,10 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, replace
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +19,7 @@ from viewaug.video.decode import probe
 from viewaug.video.depth import probe_depth
 from viewaug.video.info import VideoInfo
 from viewaug.video.losses import merged
-from viewaug.video.noted import noted_losses
+from viewaug.video.noted import noted_losses, noted_videos
 
 Stream = Literal["rgb", "depth"]
 Source = tuple[str, float | None]
@@ -43,29 +44,32 @@ class Survey:
         """Every source that has been asked about."""
 
     def stamps(self, paths: Sequence[str]) -> list[Stamp | OSError]:
-        new = [path for path in paths if path not in self._stamps]
+        new = list(dict.fromkeys(path for path in paths if path not in self._stamps))
         size = counted(len(new), "file")
         with Progress("Looking for changed files", len(new), size=size) as bar:
             for first in range(0, len(new), _BATCH):
                 batch = new[first : first + _BATCH]
-                self._stamps |= {path: _stamp(path) for path in batch if path not in self._stamps}
+                self._stamps.update(zip(batch, map(_stamp, batch), strict=True))
                 bar.update(len(batch))
         return list(map(self._stamps.__getitem__, paths))
 
     def infos(self, clips: Sequence[Clip], stream: Stream) -> list[Probed]:
         """Of each clip's file of this stream."""
         probed = self.probed[stream]
-        sources = [(str(c.video if stream == "rgb" else c.depth), c.fps) for c in clips]
-        if new := [source for source in sources if source not in probed]:
-            self._recall_or_probe(list(dict.fromkeys(new)), stream)
-        return list(map(probed.__getitem__, sources))
+        try:  # Every step after the first asks about files that are known.
+            return [probed[source] for source in _sources(clips, stream)]
+        except KeyError:
+            sources = list(_sources(clips, stream))
+        self._recall_or_probe([new for new in dict.fromkeys(sources) if new not in probed], stream)
+        return [probed[source] for source in sources]
 
     def add_noted_losses(self, stream: Stream) -> bool:
         """Take in any damage that decoding has met, so that later commands know it at once."""
-        probed = self.probed[stream]
+        probed, suspects = self.probed[stream], noted_videos()
         damaged = {
             source: replace(info, losses=merged(info.losses + noted))
             for source, info in probed.items()
+            if source[0] in suspects
             if (noted := noted_losses(*source)) and isinstance(info, VideoInfo)
         }
         if damaged:
@@ -102,6 +106,11 @@ class Survey:
         stamp = self._stamps[source[0]]
         assert not isinstance(stamp, OSError)
         return f"{stamp[1]}|{_stored(info)}"
+
+
+def _sources(clips: Sequence[Clip], stream: Stream) -> Iterator[Source]:
+    paths = map(attrgetter("video" if stream == "rgb" else "depth"), clips)
+    return zip(map(str, paths), map(attrgetter("fps"), clips), strict=True)
 
 
 def _key(stream: Stream, source: Source) -> str:

@@ -6,7 +6,7 @@ from itertools import compress
 from pathlib import Path
 
 from viewaug.data.calibration import Calibration
-from viewaug.data.clip import Clip, with_column
+from viewaug.data.clip import Clip, Intrinsics
 from viewaug.data.frozen import moving_parts
 from viewaug.data.survey.probes import Probed, Stream, Survey
 from viewaug.data.survey.segments import misfit, require_seconds
@@ -32,18 +32,14 @@ def has_streams(clip: Clip, streams: Collection[str]) -> bool:
 
 
 def verify(
-    clips: list[Clip],
-    streams: Collection[str],
-    survey: Survey,
-    calibration: Calibration | None = None,
+    clips: list[Clip], streams: Collection[str], survey: Survey
 ) -> tuple[list[Clip], list[str]]:
-    """The sound clips, with `calibration` applied, and a message for each fault in the others.
+    """The sound clips, and a message for each fault in the others.
 
     Clips are cut around what their files have lost, which is reported and is no fault.
     """
     colours, depths = (_infos(clips, stream, streams, survey) for stream in ("rgb", "depth"))
-    firsts = zip(clips, colours if "rgb" in streams else depths, strict=True)
-    require_seconds([(clip, info) for clip, info in firsts if isinstance(info, VideoInfo)])
+    require_seconds(clips, colours if "rgb" in streams else depths)
     sound: list[Clip] = []
     faults: list[str] = []
     lost: list[Clip] = []
@@ -65,10 +61,12 @@ def verify(
         lost += [] if parts else [clip]
     report_losses(dict(sorted(losses.items())))
     report_left_out(lost, "clips that lie wholly in lost stretches")
-    if calibration and "rgb" in streams:
-        lenses = map(cache(calibration.at), _readable(survey.infos(sound, "rgb")))
-        sound = with_column(sound, "intrinsics", lenses)
     return sound, list(dict.fromkeys(faults))
+
+
+def intrinsics_of(clips: list[Clip], survey: Survey, calibration: Calibration) -> list[Intrinsics]:
+    """For the colour video of each clip that `verify` has passed."""
+    return list(map(cache(calibration.at), _readable(survey.infos(clips, "rgb"))))
 
 
 def durations(clips: list[Clip], streams: Collection[str], survey: Survey) -> list[float]:

@@ -20,7 +20,7 @@ class Numbers:
     def __init__(self, cells: Iterable[str], delimiter: str) -> None:
         marks = {
             mark[0]
-            for cell in map(_plain_text, cells)
+            for cell in map(_plain_text, set(cells))
             if (mark := re.search(r"[.,](?=\d+$)", cell)) and not _AMBIGUOUS.fullmatch(cell)
         }
         self._proven_marks = marks

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from viewaug.data.names import tidy
@@ -12,6 +13,7 @@ class Locator:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._subfolder = cache(folder.joinpath)  # Parsing the same folders in each row is slow.
         self._located: dict[str, Path] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
         self.moved: dict[Path, PureWindowsPath] = {}
@@ -25,7 +27,8 @@ class Locator:
         return self._located[text]
 
     def _search(self, text: str) -> Path:
-        exact = self._folder / os.path.expanduser(text)  # noqa: PTH111
+        parent, slash, name = os.path.expanduser(text).rpartition("/")  # noqa: PTH111
+        exact = self._subfolder(parent + slash) / name
         if _exists(exact):
             return _normalised(exact)
         windows = PureWindowsPath(text)

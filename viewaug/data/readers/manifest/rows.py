@@ -46,12 +46,15 @@ class RowParser:
         self._registered, self._fps = depth_registered, fps
         self.columns = find_columns(table, sheet)
         numeric = [column.at for name, column in self.columns.items() if name in _NUMERIC]
-        cells = (row[at] for _, row in sheet.rows for at in numeric if at < len(row))
+        cells = (row[at] for at in numeric for _, row in sheet.rows if at < len(row))
         self.numbers = Numbers(cells, sheet.delimiter)
         self._positions = {name: column.at for name, column in self.columns.items()}
         views = "view" in self.columns and any(self.named(row).get("view") for _, row in sheet.rows)
-        self._required = ("label", "view") if views else ("label",)
+        self._usual_view = "" if views else ONLY_CAMERA
+        self._has_times = bool(self.columns.keys() & {*TIMES, "preceded_by"})
         self._has_intrinsics = bool(self.columns.keys() & Intrinsics._fields)
+        self._has_box = bool(self.columns.keys() & BOX)
+        self._tidy = cache(tidy)
         self._clock_of = cache(partial(_or_fault, FrameClock.of))
         self._info_of = cache(partial(_or_fault, probe))
         self.faults: list[str] = []
@@ -67,22 +70,27 @@ class RowParser:
             self.faults.append(f"{origin}: {problem}.")
             return None
         row = self.named(cells)
-        problems = [f"{name} is empty" for name in self._required if not tidy(row.get(name, ""))]
+        label = self._tidy(row.get("label", ""))
+        view = self._tidy(row.get("view", "")) or self._usual_view
+        problems = [] if label else ["label is empty"]
+        if not view:
+            problems.append("view is empty")
         if not row.get("video") and not row.get("depth"):
             problems.append("video is empty")
         depth = _cell(row, problems, "depth", self._locate)
         video = _cell(row, problems, "video", self._locate) or depth
         fps = _cell(row, problems, "fps", self.numbers.rate)
-        start, end = self._segment(row, problems, video, fps) if video else (None, None)
+        start = end = None
+        if video and self._has_times:
+            start, end = self._segment(row, problems, video, fps)
         intrinsics = self._intrinsics(row, problems) if self._has_intrinsics else None
-        box = self._box(row, problems)
+        box = self._box(row, problems) if self._has_box else None
         if problems or video is None:
             name = f" ({row['video']})" if video and row.get("video") else ""
             self.faults.append(f"{origin}{name}: {'; '.join(problems)}.")
             return None
-        label, view, subject = (tidy(row.get(name, "")) for name in ("label", "view", "subject"))
+        subject = self._tidy(row.get("subject", ""))
         registered = self._registered and depth is not None
-        view = view or ONLY_CAMERA
         footage = depth, registered, intrinsics
         return Clip(video, label, view, subject, start, end, *footage, origin, fps, box=box)
 
@@ -155,7 +163,7 @@ class RowParser:
         columns, delimiter = self._sheet.header, self._sheet.delimiter
         if not delimiter:
             return None
-        if any(cell.strip() for cell in cells[len(columns) :]):
+        if "".join(cells[len(columns) :]).strip():
             return (
                 f"it has {len(cells)} cells under {len(columns)} columns. "
                 f"Put quotes around any cell that contains {delimiter!r}"

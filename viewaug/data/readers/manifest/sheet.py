@@ -152,7 +152,7 @@ def _body(numbered: Iterator[Row], header: list[str]) -> list[Row]:
     at = next(at for at, name in enumerate(names) if name)
     rows = []
     for row, cells in numbered:
-        filled = [cell for cell in cells if cell.strip()]
+        filled = list(filter(str.strip, cells))
         comment = len(filled) == 1 and filled[0].startswith("#")
         alike = len(cells) > at and _plain(cells[at]) == names[at]
         if filled and not comment and not (alike and list(map(_plain, cells)) == names):

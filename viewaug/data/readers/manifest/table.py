@@ -84,4 +84,4 @@ def _report_repeats(clips: list[Clip]) -> None:
 
 
 def _shown(clip: Clip) -> object:
-    return clip.video, clip.start or 0, clip.end, clip.box
+    return str(clip.video), clip.start or 0, clip.end, clip.box
