@@ -93,6 +93,30 @@ def test_a_cut_file_is_read_as_far_as_it_goes(tmp_path, name):
     assert probe(path).losses == ((pytest.approx(8), pytest.approx(12, abs=0.05), CUT),)
 
 
+@pytest.mark.parametrize("sound", [None, 12])
+def test_a_wmv_is_cut_short_once_it_has_lost_more_than_its_index(tmp_path, sound):
+    data = record(tmp_path / "whole.wmv", codec="wmv2", sound=sound).read_bytes()
+    (tmp_path / "unindexed.wmv").write_bytes(data[:-100])
+    assert probe(tmp_path / "whole.wmv").losses == probe(tmp_path / "unindexed.wmv").losses == ()
+    (path := tmp_path / "cut.wmv").write_bytes(data[: len(data) // 2])
+    left = len(numbers(path)) / 25
+    assert 4 < left < 8
+    assert probe(path).losses == ((pytest.approx(left), pytest.approx(12, abs=0.05), CUT),)
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.m2ts"])
+def test_a_transport_stream_that_ends_inside_a_packet_is_cut_short(tmp_path, name):
+    data = record(tmp_path / name).read_bytes()
+    middle = len(data) // (2 * 188 * 192) * 188 * 192
+    for kept in (data, data[:middle], data[50:], data + bytes(100)):
+        (path := tmp_path / f"{len(kept)}{name}").write_bytes(kept)
+        assert CUT not in [loss.cause for loss in probe(path).losses]
+    for spare in (1, 4, 100, 187):
+        (path := tmp_path / f"{spare}{name}").write_bytes(data[: middle + spare])
+        (loss,) = probe(path).losses
+        assert (loss.start, loss.cause, loss.frozen) == (probe(path).duration, CUT, False)
+
+
 class Pipe(io.BytesIO):
     def seekable(self):
         return False
@@ -104,6 +128,11 @@ def test_a_file_written_to_a_pipe_has_lost_nothing(tmp_path, container):
     path.write_bytes(record(Pipe(), format=container).getvalue())
     assert numbers(path) == list(range(300))
     assert (number_at(path, 9), known_losses(path)) == (225, ())
+
+
+def test_a_wmv_written_to_a_pipe_is_not_cut_short(tmp_path):
+    (path := tmp_path / "a.wmv").write_bytes(record(Pipe(), codec="wmv2", format="asf").getvalue())
+    assert probe(path).losses == ()
 
 
 def test_frames_of_a_folder_that_cannot_be_read_are_lost(tmp_path):

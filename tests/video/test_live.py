@@ -94,6 +94,13 @@ class TestPipes:
         assert [frame.time for frame in frames] == pytest.approx(times)
         assert not gaps and not error
 
+    @pytest.mark.parametrize("options", [None, B_FRAMES])
+    def test_an_avi_whose_rate_varies_is_timed_as_its_file_is(self, tmp_path, options):
+        ticks = [*range(20), *range(20, 40, 4), *range(40, 60)]
+        frames, gaps, error = read_pipe(record(tmp_path / "a.avi", ticks, options=options))
+        assert numbers(frames) == np.repeat(range(45), np.diff([*ticks, 60])).tolist()
+        assert not gaps and not error
+
     def test_a_slow_reader_loses_nothing(self, clip, monkeypatch):
         monkeypatch.setattr(decoding, "BEHIND", 0.0)
         frames, gaps, _ = read_pipe(clip, each=lambda item: time.sleep(0.2 * (item.time == 0)))

@@ -1,5 +1,7 @@
 """Time is the one that a player shows."""
 
+from bisect import bisect_right
+
 import av
 import pytest
 
@@ -9,6 +11,7 @@ from tests.video.recorded import B_FRAMES, NO_B_FRAMES, joined, number_at, numbe
 from viewaug.video import container as video_files
 from viewaug.video import demuxer, scans
 from viewaug.video.decode import known_losses, probe
+from viewaug.video.frame_clock import FrameClock
 from viewaug.video.losses import LATE, MISSING
 from viewaug.video.packets import PacketTable
 
@@ -125,6 +128,25 @@ def test_a_burst_in_a_slow_recording_keeps_its_frames(tmp_path, name, options):
     assert numbers(path, 20, 22) == list(range(10, 60))
     assert (number_at(path, 5), number_at(path, 59)) == (2, 78)
     assert probe(path).duration == pytest.approx(60.04)
+    assert known_losses(path) == ()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"options": NO_B_FRAMES},
+        {"options": {"x264-params": "keyint=25:bframes=1:b-adapt=0:scenecut=0"}},
+        {"options": B_FRAMES},
+        {"options": B_FRAMES, "sound": 12},
+        {"codec": "mpeg4", "options": {"bf": "2"}},
+        {"codec": "mjpeg", "pixels": "yuvj420p"},
+    ],
+)
+def test_an_avi_whose_rate_varies_shows_each_frame_from_its_own_time(tmp_path, form):
+    ticks = [*range(100), *range(100, 160, 3), *range(160, 200), *range(204, 300)]
+    path = record(tmp_path / "a.avi", ticks, **form)
+    assert_plays(path, [bisect_right(ticks, tick) - 1 for tick in range(300)])
+    assert FrameClock.of(path).times * 25 == pytest.approx(ticks)
     assert known_losses(path) == ()
 
 

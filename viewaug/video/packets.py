@@ -1,8 +1,11 @@
 """Every packet of a file whose clock cannot be trusted, and the time at which a player shows it."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import attrgetter
 
 import av
 import numpy as np
@@ -12,13 +15,54 @@ from av.format import Flags
 # In seconds. FFmpeg's own limits, past which a broadcast stream's clock counts as set anew.
 MAX_STEP_BACK, MAX_STEP_FORWARD = 0.1, 10.0
 _MAX_REORDERING = 2.0
+_UNTIMED_IN_AVI = ("h264", "hevc")
+"""An AVI stores no times of display, and for these codecs FFmpeg cannot work them out."""
 _PARSER_DELAY = 3  # A packet comes out once the next has begun, after the sound between them.
 
 
 def demux(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
     """The packets that hold data, up to the file's end or to damage that cannot be read past."""
+    return retimed(_readable(container, streams), container)
+
+
+def retimed(packets: Iterator[av.Packet], container: InputContainer) -> Iterator[av.Packet]:
+    """With a player's times where FFmpeg guesses them wrongly."""
+    if container.format.name == "avi":
+        for video in container.streams.video:
+            if video.codec_context and video.codec_context.name in _UNTIMED_IN_AVI:
+                packets = _timed_as_decoded(packets, video)
+    return packets
+
+
+def _readable(
+    container: InputContainer, streams: tuple[av.stream.Stream, ...]
+) -> Iterator[av.Packet]:
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(*streams) if packet.size)
+        yield from filter(attrgetter("size"), container.demux(*streams))
+
+
+def _timed_as_decoded(packets: Iterator[av.Packet], video: av.VideoStream) -> Iterator[av.Packet]:
+    """A player shows a frame at the time of the packet on which the decoder lets go of it.
+
+    FFmpeg takes that for the next packet, whatever the decoder's delay, which shows once the rate
+    varies. The last frames, which no packet follows, keep the quickest of the last steps.
+    """
+    index, delay = video.index, video.codec_context.reorder_depth
+    waiting: deque[av.Packet] = deque()
+    times: deque[int] = deque(maxlen=delay + 2)
+    for packet in packets:
+        if packet.stream_index != index or packet.dts is None:
+            yield packet
+            continue
+        waiting.append(packet)
+        times.append(packet.dts)
+        if len(waiting) > delay:
+            waiting[0].pts = times[-1]
+            yield waiting.popleft()
+    step = min((later - earlier for earlier, later in pairwise(times)), default=1)
+    for count, packet in enumerate(waiting, 1):
+        packet.pts = times[-1] + count * step
+        yield packet
 
 
 def has_loose_clock(container: InputContainer) -> bool:

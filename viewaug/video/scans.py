@@ -13,7 +13,7 @@ from viewaug.files import atomic, default_cache, digest
 from viewaug.video.identity import identity
 from viewaug.video.packets import PacketTable
 
-VERSION = 2
+VERSION = 3
 _WORTH_KEEPING = 5000
 """Packets, or a few minutes of video."""
 _UNREADABLE = OSError, EOFError, ValueError, KeyError, BadZipFile

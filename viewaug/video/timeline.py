@@ -9,8 +9,8 @@ import numpy as np
 from av.container import InputContainer
 
 from viewaug.errors import UserError
+from viewaug.video.cuts import length_before_cut
 from viewaug.video.demuxer import Demuxer, ever_earlier, stamp_of
-from viewaug.video.fragments import broken_fragment
 from viewaug.video.info import DEFAULT_FPS
 from viewaug.video.losses import CUT, LATE, Loss
 from viewaug.video.pace import busiest_rate, find_gaps, is_even, usual_hold
@@ -53,8 +53,10 @@ class Start(NamedTuple):
         start, delay = (container.start_time or 0) / av.time_base, _sound_delay(container, stream)
         if video - start > delay:
             return cls(start, -np.inf)
-        padded = container.format.name == "avi"  # It fills the sound's lead with empty frames.
-        return cls(video, _REORDERED_FRAMES / fps + delay * padded)
+        if container.format.name == "avi":  # It fills the sound's lead with empty frames.
+            frames = max(_REORDERED_FRAMES, stream.codec_context.reorder_depth + 0.5)
+            return cls(video, frames / fps + delay)
+        return cls(video, _REORDERED_FRAMES / fps)
 
     def origin(self, shown: float) -> float:
         """The time at which a player shows zero, if the first picture comes at `shown`."""
@@ -99,8 +101,8 @@ def measure(demuxer: Demuxer, first: av.VideoFrame) -> Timeline:
         losses.insert(0, Loss(0.0, shown - origin, LATE))
     if end < stated - 3 / fps - _sound_delay(demuxer.container, demuxer.stream):
         losses.append(Loss(duration, duration + stated - end, CUT))
-    elif demuxer.container.format.name.startswith("mov") and broken_fragment(demuxer.path):
-        losses.append(Loss(duration, duration + 1 / fps, CUT))  # Nothing says how much more.
+    elif (length := length_before_cut(demuxer.path, demuxer.container.format.name)) is not None:
+        losses.append(Loss(duration, max(length - origin, duration + 1 / fps), CUT))
     longest = max(usual_hold(fps), longest + 1 / fps)
     steady = times is None or np.ptp(times * fps - np.arange(len(times))) < 0.5
     even = bool(steady) and shown == origin
@@ -166,9 +168,9 @@ def _all_times(demuxer: Demuxer, tail: np.ndarray, fps: float) -> np.ndarray | N
     An index lists keyframes or all frames. A gap is likeliest where its entries are furthest apart.
     """
     entries, tick = demuxer.stream.index_entries, demuxer.tick
-    spots = np.linspace(0, len(entries) - 1, min(64, len(entries))).astype(int)
-    drift = [entries[spot].timestamp * tick * fps - spot for spot in spots.tolist()]
-    if len(entries) > 2 and np.ptp(drift) < 0.5 and is_even(tail, fps):
+    spots = {(len(entries) - 1) * step // 63 for step in range(64) if len(entries) > 2}
+    drift = [entries[spot].timestamp * tick * fps - spot for spot in spots]
+    if drift and max(drift) - min(drift) < 0.5 and is_even(tail, fps):
         return None  # Every frame is listed, and on time.
     index = np.array([entry.timestamp for entry in entries]) * tick
     index = index[index <= tail[-1]]

@@ -19,7 +19,7 @@ from viewaug.terminal import say
 from viewaug.video.info import DEFAULT_FPS
 from viewaug.video.live.source import Source
 from viewaug.video.pace import SLOW_FPS
-from viewaug.video.packets import has_loose_clock
+from viewaug.video.packets import has_loose_clock, retimed
 from viewaug.video.timeline import Start, stated_length, stated_rate, states_its_length
 
 POLL = 0.05
@@ -153,7 +153,7 @@ class Connection:
             self._queue.maxsize = 0
         self._put(header)
         self._heard = monotonic()
-        for packet in container.demux(stream):
+        for packet in retimed(container.demux(stream), container):
             # After a timeout, FFmpeg would give what it held back.
             if self._closed or self._stopped() or self._timed_out():
                 break
