@@ -164,6 +164,19 @@ def test_frames_of_a_folder_are_counted_at_the_rate_of_its_row_or_else_the_datas
         read(tmp_path, table + "0", fps=6)
 
 
+@pytest.mark.parametrize("folder", ["clips/", "other/../clips/", "Clips\\"])
+def test_the_many_files_of_one_folder_are_each_found_or_missed(tmp_path, folder):
+    (tmp_path / "other").mkdir()
+    files = [fakes.put(tmp_path / "clips" / f"{number}.mp4") for number in range(80)]
+    (tmp_path / "clips" / "link.mp4").symlink_to("0.mp4")
+    (tmp_path / "clips" / "broken.mp4").symlink_to("gone.mp4")
+    rows = [f"{folder}{name}.mp4,a" for name in (*range(80), "link", "broken", "gone")]
+    with pytest.raises(BadRows) as caught:
+        read(tmp_path, "\n".join(["video,label", *rows]))
+    assert [clip.video for clip in caught.value.clips] == [*files, tmp_path / "clips/link.mp4"]
+    assert ["does not exist" in fault for fault in caught.value.faults] == [True, True]
+
+
 def test_two_windows_paths_never_become_one_file(tmp_path):
     fakes.put(tmp_path / "a.mp4")
     with pytest.raises(BadRows, match=r"row 3.*would both be"):

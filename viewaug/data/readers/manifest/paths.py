@@ -1,11 +1,14 @@
 """Finding the files that a manifest names, even if it was written on Windows or macOS."""
 
 import os
-from collections import defaultdict
-from functools import cache
+from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from viewaug.data.names import tidy
+
+_WORTH_LISTING = 50
+"""Once this many files of a folder are named, one listing is quicker than a look for each."""
 
 
 class Locator:
@@ -13,7 +16,7 @@ class Locator:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._subfolder = cache(folder.joinpath)  # Parsing the same folders in each row is slow.
+        self._uses = Counter[str]()
         self._located: dict[str, Path] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
         self.moved: dict[Path, PureWindowsPath] = {}
@@ -24,11 +27,21 @@ class Locator:
         if text not in self._located:
             # Explorer's "Copy as path" adds quotes.
             self._located[text] = self._search(text.removeprefix('"').removesuffix('"'))
+            self._look_ahead(text[: text.rfind("/") + 1])
         return self._located[text]
 
+    def _look_ahead(self, prefix: str) -> None:
+        """Locate all the files of a folder that is named often. Links may lead nowhere."""
+        self._uses[prefix] += 1
+        if self._uses[prefix] == _WORTH_LISTING:
+            folder = self._folder / os.path.expanduser(prefix)  # noqa: PTH111
+            with suppress(OSError), os.scandir(folder) as entries:
+                unlinked = {entry.name for entry in entries if not entry.is_symlink()}
+                paths = (folder.resolve() if ".." in folder.parts else folder).iterdir()
+                self._located |= {prefix + p.name: p for p in paths if p.name in unlinked}
+
     def _search(self, text: str) -> Path:
-        parent, slash, name = os.path.expanduser(text).rpartition("/")  # noqa: PTH111
-        exact = self._subfolder(parent + slash) / name
+        exact = self._folder / os.path.expanduser(text)  # noqa: PTH111
         if _exists(exact):
             return _normalised(exact)
         windows = PureWindowsPath(text)
