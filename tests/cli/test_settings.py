@@ -78,6 +78,23 @@ def test_paths_and_cameras_work_as_typed(name, tmp_path, monkeypatch):
     assert (tmp_path / f"{name} cache").is_dir()
 
 
+@pytest.mark.parametrize("name", ["${seed}", "a${b", "a\\${b} it's"])
+def test_a_folder_whose_name_looks_like_an_interpolation(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIEWAUG_CACHE", str(tmp_path / name / "cache"))
+    fakes.folders(root := tmp_path / name / "data")
+    main(["check", "data=folders", f"data.root={root}", f"hydra.run.dir={tmp_path}/${{seed}}0"])
+    assert read_table(tmp_path / "00/split.csv")["video"][0].startswith(str(root))
+    assert (tmp_path / name / "cache").is_dir()
+
+
+@pytest.mark.parametrize("sweep", [False, True])
+def test_the_output_may_lie_in_such_a_folder(sweep, tmp_path):
+    fakes.folders((home := tmp_path / "${home}") / "data")
+    output = ["-m", f"hydra.sweep.dir={home}/out"] if sweep else [f"hydra.run.dir={home}/out/0"]
+    main(["check", "data=folders", f"data.root={home}/data", f"cache_dir={home}/cache", *output])
+    assert (home / "out/0/split.csv").is_file() and (home / "cache").is_dir()
+
+
 def test_accents_work_under_an_ascii_locale(tmp_path):
     fakes.folders(tmp_path / "José")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

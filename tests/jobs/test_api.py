@@ -36,12 +36,14 @@ def test_python_and_the_command_line_give_identical_predictions(tmp_path, monkey
 
 @pytest.mark.parametrize("layout", ["dahlia", "folders"])
 def test_data_may_be_a_path(layout, tmp_path):
+    tmp_path /= "${home} a\\${b"  # Text is never an interpolation.
     root = tmp_path / "José's clips (2), [new]"
     getattr(fakes, layout)(root)
     data, view = (root / "manifest.csv", 1) if layout == "dahlia" else (str(root), "hall")
     settings = KEYWORDS | {"data": data, "protocol": {"train_views": [view]}, "resume": True}
+    settings["cache_dir"] = tmp_path / "cache"
     run = viewaug.train(**settings, output=tmp_path / "run", model="x3d_tiny", recipe="baseline")
-    assert viewaug.load(run).classes == run.classes
+    assert viewaug.load(run).classes == run.classes and (tmp_path / "cache").is_dir()
     assert viewaug.evaluate(run, data, tmp_path / "scores") == run.metrics
 
 

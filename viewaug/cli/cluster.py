@@ -12,6 +12,7 @@ from hydra.types import RunMode
 
 from viewaug import slurm
 from viewaug.config.keys import key_of
+from viewaug.config.request import as_stored
 from viewaug.terminal import say
 
 
@@ -32,7 +33,7 @@ def requeued_on_signal(hydra: HydraConf) -> Iterator[None]:
         yield  # A launcher that has taken the signal does the requeuing.
         return
     folder = "hydra.run.dir" if hydra.mode == RunMode.RUN else "hydra.sweep.dir"
-    named, process = folder in map(key_of, hydra.overrides.hydra), os.getpid()
+    named, process = folder in map(key_of, as_stored(hydra.overrides, "hydra")), os.getpid()
 
     def requeue(*_: object) -> None:
         if os.getpid() != process or os.environ.get("SLURM_PROCID", "0") != "0":

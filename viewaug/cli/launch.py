@@ -18,7 +18,7 @@ from omegaconf import DictConfig
 from viewaug.cli.cluster import requeued_on_signal, with_own_gpu
 from viewaug.config.keys import key_of
 from viewaug.config.overrides import as_typed
-from viewaug.config.request import CONF, Request, for_hydra
+from viewaug.config.request import CONF, Request, as_stored, for_hydra
 from viewaug.errors import UserError
 from viewaug.terminal import say
 
@@ -44,7 +44,8 @@ def launch(job: Job, arguments: list[str]) -> None:
             gc.collect()  # The last job's model and trainer refer to each other.
         try:
             with with_own_gpu(state), requeued_on_signal(state):
-                job(Request.of(cfg, state.overrides.task, folders), Path(state.runtime.output_dir))
+                request = Request.of(cfg, as_stored(state.overrides, "task"), folders)
+                job(request, Path(as_stored(state.runtime, "output_dir")))
         except (UserError, OSError) as error:
             if state.mode == RunMode.RUN:
                 say(f"Error: {error}")  # Hydra would bury the remedy under advice on debugging.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from os import PathLike, fspath
+from os.path import expanduser, lexists
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -37,7 +38,7 @@ def as_typed(override: str, sweep: bool) -> str:
     def one(text: str) -> str:
         if names and (inside := re.fullmatch(r"\[(.*)\]", text.strip())):
             return f"[{','.join(_name(name.strip()) for name in _split(inside[1]) if name)}]"
-        return _name(text)
+        return _text(text) if _is_path_with_dollars(text) else _name(text)
 
     if sweep and (whole := _parsed(value)) and whole.is_sweep_override() and value.endswith(")"):
         return override  # Such as range(3) or choice(a,b).
@@ -71,7 +72,7 @@ def literal(value: Any) -> str | None:
     """The value in Hydra's grammar, or None for an object that has no such form."""
     value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays.
     if isinstance(value, str | PathLike):
-        return _name(fspath(value), text_only=True)
+        return _text(fspath(value))
     if isinstance(value, bool | None):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int | float):
@@ -83,6 +84,21 @@ def literal(value: Any) -> str | None:
         items = list(map(literal, value))
         return f"[{','.join(filter(None, items))}]" if all(items) else None
     return None
+
+
+def uninterpolated(text: str) -> str:
+    """What OmegaConf reads as this very text. Before `${`, it also takes two backslashes as one."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def _text(text: str) -> str:
+    return _name(uninterpolated(text), text_only=True)
+
+
+def _is_path_with_dollars(text: str) -> bool:
+    """Whether its last `${` is in the name of something that exists, and so is no interpolation."""
+    named = re.match(r".*\$\{[^/]*", text)
+    return named is not None and lexists(expanduser(named[0]))  # noqa: PTH111
 
 
 def _name(text: str, text_only: bool = False) -> str:

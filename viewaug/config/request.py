@@ -18,7 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from viewaug.config.keys import flat, key_of
-from viewaug.config.overrides import forced
+from viewaug.config.overrides import forced, uninterpolated
 from viewaug.config.settings import Settings
 from viewaug.errors import UserError
 from viewaug.files import default_cache
@@ -47,9 +47,10 @@ class Request:
     @classmethod
     def of(cls, cfg: DictConfig, overrides: Sequence[str], folders: Sequence[Path]) -> "Request":
         """From what Hydra has composed. Keys that start with `_` only serve interpolations."""
-        cache_dir, cfg = cfg.cache_dir, cfg.copy()
-        cfg.cache_dir = cache_dir or str(default_cache())  # For those that interpolate it.
         try:
+            cache_dir, cfg = cfg.cache_dir, cfg.copy()
+            if not cache_dir:  # For those that interpolate it.
+                cfg.cache_dir = uninterpolated(str(default_cache()))
             values: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
         except OmegaConfBaseException as error:
             raise UserError(str(error)) from error
@@ -76,6 +77,12 @@ class Request:
         texts = [*self.overrides, *(path.read_text("utf-8") for path in files)]
         named = re.compile(r"""_target_\s*[:=]\s*['"]?([\w.:]+)""")
         return any(target in named.findall(text) for text in texts)
+
+
+def as_stored(section: Any, key: str) -> Any:
+    """Hydra keeps paths and overrides in its config as they are, and would interpolate them."""
+    values: Any = OmegaConf.to_container(section)
+    return values[key]
 
 
 def groups_in(folders: Sequence[Path]) -> set[str]:
