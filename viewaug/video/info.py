@@ -61,7 +61,9 @@ class VideoInfo:
     @property
     def full_duration(self) -> float:
         """With what a file that is cut short has lost."""
-        return max([self.duration, *(loss.end for loss in self.losses)])
+        if not self.losses:
+            return self.duration
+        return max(self.duration, *(loss.end for loss in self.losses))
 
     @property
     def size(self) -> tuple[int, int]:

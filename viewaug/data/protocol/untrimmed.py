@@ -68,7 +68,8 @@ def untrimmed(split: Split, part: str, infos: Mapping[Clip, VideoInfo]) -> list[
 
 
 def _timed(clip: Clip, info: VideoInfo) -> Clip:
-    return replace(clip, start=clip.start or 0.0, end=min(clip.end or info.duration, info.duration))
+    start, end = clip.start or 0.0, min(clip.end or info.duration, info.duration)
+    return clip if (start, end) == (clip.start, clip.end) else replace(clip, start=start, end=end)
 
 
 def _divided(marked: list[tuple[Clip, bool]], info: VideoInfo) -> Iterator[Stretch]:

@@ -20,6 +20,11 @@ _DAYS = (
 )
 
 
+def lies_in(clip: Clip, info: VideoInfo) -> bool:
+    whole = clip.start is None and clip.end is None
+    return whole or not (_past_end(clip, info) or _under_a_frame(clip, info))
+
+
 def misfit(clip: Clip, path: str, info: VideoInfo) -> str | None:
     """What is wrong with the clip's times in that file."""
     if edge := _past_end(clip, info):

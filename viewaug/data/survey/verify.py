@@ -9,7 +9,7 @@ from viewaug.data.calibration import Calibration
 from viewaug.data.clip import Clip, Intrinsics
 from viewaug.data.frozen import moving_parts
 from viewaug.data.survey.probes import Probed, Stream, Survey
-from viewaug.data.survey.segments import misfit, require_seconds
+from viewaug.data.survey.segments import lies_in, misfit, require_seconds
 from viewaug.errors import UserError
 from viewaug.terminal import bulleted, report_left_out
 from viewaug.video.info import VideoInfo
@@ -45,7 +45,7 @@ def verify(
     lost: list[Clip] = []
     losses: dict[str, tuple[Loss, ...]] = {}
     for clip, colour, depth in zip(clips, colours, depths, strict=True):
-        if clip.start is None and clip.end is None and _is_whole(colour) and _is_whole(depth):
+        if _is_intact(clip, colour) and _is_intact(clip, depth):
             sound.append(clip)
             continue
         files = [(str(path), i) for path, i in ((clip.video, colour), (clip.depth, depth)) if i]
@@ -100,8 +100,11 @@ def _infos(
     return [next(found) if is_read else None for is_read in reads]
 
 
-def _is_whole(info: Probed | None) -> bool:
-    return info is None or (isinstance(info, VideoInfo) and not info.losses)
+def _is_intact(clip: Clip, info: Probed | None) -> bool:
+    """Whether there is nothing to say of the clip in this file, as is true of nearly all."""
+    if not isinstance(info, VideoInfo):
+        return info is None
+    return not info.losses and lies_in(clip, info)
 
 
 def _readable(infos: list[Probed]) -> list[VideoInfo]:
