@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from viewaug.data.clip import Clip
-from viewaug.data.survey.probes import Probed
 from viewaug.errors import UserError
 from viewaug.terminal import bulleted
 from viewaug.video.info import VideoInfo
@@ -39,16 +38,12 @@ def misfit(clip: Clip, path: str, info: VideoInfo) -> str | None:
     return None
 
 
-def require_seconds(clips: Sequence[Clip], infos: Sequence[Probed | None]) -> None:
+def require_seconds(clips: Sequence[tuple[Clip, VideoInfo]]) -> None:
     """In a wrong unit, the segments that happen to fit are as wrong as those that do not."""
-    pairs = zip(clips, infos, strict=True)
-    timed = [(c, info) for c, info in pairs if (c.start or c.end) and isinstance(info, VideoInfo)]
-    if not timed:
-        return
+    timed = [(clip, info) for clip, info in clips if clip.start or clip.end]
     past = [(clip, info) for clip, info in timed if _past_end(clip, info)]
     short = [(clip, info) for clip, info in timed if _under_a_frame(clip, info)]
-    readable = sum(isinstance(info, VideoInfo) for info in infos)
-    most = max(len(timed), min(readable, _FEW)) / 2
+    most = max(len(timed), min(len(clips), _FEW)) / 2
     if len(past) > most:
         wrong, what, cause = past, "lie past the ends of their files", _likely_unit(timed)
     elif len(short) > most and all((clip.end or 0) < 3 for clip, _ in short):

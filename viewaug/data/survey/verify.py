@@ -39,7 +39,9 @@ def verify(
     Clips are cut around what their files have lost, which is reported and is no fault.
     """
     colours, depths = (_infos(clips, stream, streams, survey) for stream in ("rgb", "depth"))
-    require_seconds(clips, colours if "rgb" in streams else depths)
+    if any(clip.start or clip.end for clip in clips):
+        firsts = zip(clips, colours if "rgb" in streams else depths, strict=True)
+        require_seconds([(clip, info) for clip, info in firsts if isinstance(info, VideoInfo)])
     sound: list[Clip] = []
     faults: list[str] = []
     lost: list[Clip] = []
