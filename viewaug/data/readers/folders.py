@@ -5,7 +5,7 @@ from pathlib import Path
 
 from viewaug.data.clip import Clip
 from viewaug.data.names import tidy
-from viewaug.data.readers.listing import entries, report_left_out, require_folder
+from viewaug.data.readers.listing import children, report_left_out, require_folder
 from viewaug.data.survey.verify import BadRows
 from viewaug.errors import UserError
 from viewaug.video.sources import is_video
@@ -23,8 +23,7 @@ def read_folders(root: Path, subject_pattern: str | None = None) -> list[Clip]:
     clips, faults, others = [], [], []
 
     def visit(folder: Path, above: tuple[str, ...]) -> None:
-        for entry in entries(folder):
-            path = folder / entry.name
+        for entry, path in children(folder):
             if entry.is_dir() and len(above) < 2:
                 visit(path, (*above, tidy(entry.name)))
             elif entry.is_file() and not is_video(path):

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from viewaug.data.names import tidy
+from viewaug.data.readers.listing import children
+from viewaug.errors import UserError
 
 _WORTH_LISTING = 50
 """Once this many files of a folder are named, one listing is quicker than a look for each."""
@@ -35,10 +37,9 @@ class Locator:
         self._uses[prefix] += 1
         if self._uses[prefix] == _WORTH_LISTING:
             folder = self._folder / os.path.expanduser(prefix)  # noqa: PTH111
-            with suppress(OSError), os.scandir(folder) as entries:
-                unlinked = {entry.name for entry in entries if not entry.is_symlink()}
-                paths = (folder.resolve() if ".." in folder.parts else folder).iterdir()
-                self._located |= {prefix + p.name: p for p in paths if p.name in unlinked}
+            with suppress(UserError):
+                found = children(folder.resolve() if ".." in folder.parts else folder)
+                self._located |= {prefix + e.name: path for e, path in found if not e.is_symlink()}
 
     def _search(self, text: str) -> Path:
         exact = self._folder / os.path.expanduser(text)  # noqa: PTH111
