@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
@@ -36,3 +37,16 @@ def run(private_home, tmp_path_factory):
     from tests.commands import train
 
     return train(tmp_path_factory.mktemp("trained") / "run", "trainer.max_epochs=8")
+
+
+@pytest.fixture(scope="session")
+def exported(run, tmp_path_factory):
+    """That run in ONNX. Tracing is slow and training repeats exactly, so the workers share it."""
+    from viewaug.cli.main import main
+
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with FileLock(shared / "exported.lock"):
+        if not (path := shared / "exported/model.onnx").exists():
+            main(["export", str(run), str(path)])
+    return path

@@ -101,7 +101,8 @@ class Reader:
         (jobs,) = BasicSweeper.split_arguments(parsed, None)
         assert len(jobs) == 1 or {"-m", "--multirun"} & set(options), "A sweep needs -m."
         # A job for each value of each key stands for the whole sweep.
-        for job in set({override: tuple(one) for one in jobs for override in one}.values()):
+        chosen = {override: tuple(one) for one in jobs for override in one}
+        for job in set(chosen.values()) - {tuple(jobs[-1])}:
             settings_of(*job)
         cfg = settings_of(*jobs[-1])
         if isinstance(cfg.resume, Path):
@@ -151,23 +152,15 @@ def first_run(tmp_path_factory):
     return train(tmp_path_factory.mktemp("manual") / "run")
 
 
-@pytest.fixture(scope="module")
-def export_once(tmp_path_factory):
-    """Tracing is slow, so the pages share one real export."""
-    real, kept = Run.export, tmp_path_factory.mktemp("export") / "model.onnx"
-
-    def copy(run, path):
-        error = 0.0 if kept.exists() else real(run, kept)
-        shutil.copy(kept, path)
-        return error
-
-    return copy
-
-
 @pytest.fixture
-def reader(first_run, export_once, tmp_path, monkeypatch):
+def reader(first_run, exported, tmp_path, monkeypatch):
+    def export(_, path):
+        """Tracing is slow, so the pages share the suite's real export."""
+        shutil.copy(exported, path)
+        return 0.0
+
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Run, "export", export_once)
+    monkeypatch.setattr(Run, "export", export)
     return Reader(first_run)
 
 

@@ -24,13 +24,6 @@ def tested(run):
     return read_table(run / "predictions.csv")
 
 
-@pytest.fixture(scope="module")
-def exported(run, tmp_path_factory):
-    path = tmp_path_factory.mktemp("export") / "model.onnx"
-    main(["export", str(run), str(path)])
-    return path
-
-
 def frames_of(video):
     return viewaug.read_video(video).numpy()
 

@@ -20,9 +20,9 @@ def test_a_moving_person_stays_in_every_view_beside_a_nearer_chair(tmp_path):
     (tmp_path / "clips.csv").write_text("video,label,depth\na.mp4,wave,a.mkv")
 
     data = ["data=manifest", f"data.root={tmp_path}/clips.csv", "data.depth_registered=true"]
-    with patch.object(preview, "_mosaic", wraps=preview._mosaic) as drawn:
+    with patch.object(preview, "write_sheet", wraps=preview.write_sheet) as drawn:
         main(["preview", *data, "model=x3d_tiny", f"hydra.run.dir={tmp_path}/out"])
-    grids = {title: tiles for _, title, tiles, *_ in (call.args for call in drawn.call_args_list)}
+    grids = {grid.title: grid.tiles for grid in drawn.call_args.args[0]}
     red = [(tile[0] - tile[2] > 0.5).sum() for row in grids["virtual views"] for tile in row]
     assert len(red) == 35 and min(red) > 150
     assert (tmp_path / "out/preview_1.png").exists()

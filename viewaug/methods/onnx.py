@@ -48,6 +48,8 @@ def write_onnx(
         preprocessing: All that `Method.onnx_inputs` needs, with the name of the `method`.
     """
     require_export_extra()
+    from onnxscript import optimizer
+
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     program = torch.onnx.export(
         _Probabilities(network).eval(),
@@ -56,8 +58,11 @@ def write_onnx(
         output_names=["scores"],
         dynamic_shapes=([{0: "batch"}] * len(inputs),),
         verbose=False,
+        optimize=False,
     )
     assert program
+    # A second round would add an eighth to the time, for what runtimes do as they load.
+    optimizer.optimize(program.model, num_iterations=1)
     for node in program.model.graph:
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     facts = {"viewaug_format": FORMAT, "classes": classes, "preprocessing": preprocessing}

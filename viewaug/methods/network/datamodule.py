@@ -1,16 +1,20 @@
 """Loaders for training and validation, on one process or many."""
 
+from typing import TYPE_CHECKING
+
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from viewaug.data.dataset import EpochSampler, ScoringWindows, TrainingClips, loader
-from viewaug.data.motion_pairs import MotionPairs
+
+if TYPE_CHECKING:  # Its renderer loads Numba, which only pre-training needs.
+    from viewaug.data.motion_pairs import MotionPairs
 
 
 class ClipDataModule(LightningDataModule):
     def __init__(
         self,
-        train: TrainingClips | MotionPairs,
+        train: "TrainingClips | MotionPairs",
         val: ScoringWindows | None,
         batch_size: int,
         workers: int | None,

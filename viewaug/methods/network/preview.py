@@ -1,31 +1,21 @@
 """A picture of a clip, its depth, and its virtual views over a grid of angles."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from torch import Tensor
 from torch.utils.data import default_collate
 
 from viewaug.data.dataset import TrainingClips
 from viewaug.data.transforms import to_video
-from viewaug.files import atomic
+from viewaug.methods.network.sheet import Grid, write_sheet
 from viewaug.models.cell_layout import CellLayout
 from viewaug.models.motion import MEAN, STD
 from viewaug.models.split import SplitNetwork
 
 COLUMNS, PITCHES = 7, 5
-
-
-class Grid(NamedTuple):
-    title: str
-    tiles: list[list[Tensor]]
-    columns: list[str]
-    rows: list[str]
 
 
 @torch.no_grad()
@@ -38,8 +28,7 @@ def draw_sample(
     """
     batch = default_collate([samples[0, index], samples[0, (index + 1) % len(samples)]])
     video, depth = to_video(batch["frames"]), batch.get("depth")
-    frames, (height, width) = video.shape[2], video.shape[3:]
-    shown = np.linspace(0, frames - 1, COLUMNS).round().astype(int).tolist()
+    shown = np.linspace(0, video.shape[2] - 1, COLUMNS).round().astype(int).tolist()
 
     def painted(clip: Tensor) -> Tensor:
         return network.front(clip) * STD + MEAN
@@ -64,17 +53,9 @@ def draw_sample(
         if network.motion:
             inputs = _middles([list(map(painted, row)) for row in clips])
             grids.append(Grid("with their motion, as the network gets them", inputs, *angles))
-    grids.insert(0, Grid("", list(rows.values()), [f"frame {n}" for n in shown], list(rows)))
+    grids.insert(0, Grid(title, list(rows.values()), [f"frame {n}" for n in shown], list(rows)))
 
-    heights = [len(grid.rows) for grid in grids]
-    size = 1.3 * COLUMNS + 1, 1.3 * height / width * sum(heights) + 0.7 * len(grids)
-    figure = Figure(size, layout="constrained")
-    panels = figure.subplots(len(grids), squeeze=False, height_ratios=heights)[:, 0]
-    for axes, grid in zip(panels, grids, strict=True):
-        _mosaic(axes, *grid)
-    figure.suptitle(title, parse_math=False)
-    with atomic(path) as draft:
-        figure.savefig(draft, dpi=80, bbox_inches="tight")
+    write_sheet(grids, path)
 
 
 def _middles(clips: list[list[Tensor]]) -> list[list[Tensor]]:
@@ -87,18 +68,3 @@ def _coloured(depth: Tensor) -> Tensor:
     nearness = np.ma.masked_less_equal(depth.numpy(), 0) ** -1
     nearness = (nearness - nearness.min()) / (np.ma.ptp(nearness) + 1e-9)
     return torch.from_numpy(colormaps["viridis"](nearness)[..., :3]).float().movedim(-1, 1)
-
-
-def _mosaic(
-    axes: Axes, title: str, tiles: list[list[Tensor]], columns: list[str], rows: list[str]
-) -> None:
-    """Show rows of (3, H, W) tiles as one image, labelled along its edges."""
-    height, width = tiles[0][0].shape[1:]
-    picture = torch.cat([torch.cat(row, 2) for row in tiles], 1)
-    axes.imshow(picture.movedim(0, -1).clamp(0, 1).numpy())
-    axes.set_xticks((np.arange(len(columns)) + 0.5) * width, columns)
-    axes.set_yticks((np.arange(len(rows)) + 0.5) * height, rows)
-    axes.vlines(np.arange(1, len(columns)) * width - 0.5, -0.5, len(picture[0]) - 0.5, "white")
-    axes.hlines(np.arange(1, len(rows)) * height - 0.5, -0.5, picture.shape[2] - 0.5, "white")
-    axes.set_title(title, size=10)
-    axes.tick_params(length=0)

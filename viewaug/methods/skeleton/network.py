@@ -95,14 +95,23 @@ class SkeletonNetwork(nn.Module):
 
     def responses(self, joints: Tensor) -> Tensor:
         """What the ridge regression is given: (B,4*filters)."""
-        real, mirror = (self.filters(self.extended(each)) for each in (joints, mirrored(joints)))
-        return real.lerp(mirror, self.mirror_share)
+        return self._blended(self.filters(self.extended(_with_mirror_images(joints))))
 
     def forward(self, joints: Tensor) -> Tensor:
-        real, mirror = (self.member_logits(each).mean(0) for each in (joints, mirrored(joints)))
+        learned = self._blended(self.member_logits(_with_mirror_images(joints)).mean(0))
         ridge = RIDGE_SHARPNESS * (self.responses(joints) @ self.ridge_weight + self.ridge_bias)
-        logits = (real.lerp(mirror, self.mirror_share) + ridge) / 2
+        logits = (learned + ridge) / 2
         return torch.where(joints.abs().flatten(1).amax(1, keepdim=True) > 0, logits, self.nobody)
+
+    def _blended(self, rows: Tensor) -> Tensor:
+        """(2B,N) of `_with_mirror_images` -> (B,N)."""
+        real, mirror = rows.unflatten(0, (2, -1))
+        return real.lerp(mirror, self.mirror_share)
+
+
+def _with_mirror_images(joints: Tensor) -> Tensor:
+    """One batch, since two passes would double an exported graph and the time to trace it."""
+    return torch.cat([joints, mirrored(joints)])
 
 
 def _neighbours(x: Tensor, taps: int, dilation: int) -> list[Tensor]:
