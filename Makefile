@@ -13,8 +13,10 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python train.py
 
+# The tests start dozens of processes, and without stored bytecode each compiles the package anew.
+test: export PYTHONDONTWRITEBYTECODE =
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # As root, after: apt install slurm-wlm munge iproute2
 test-slurm: setup

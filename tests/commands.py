@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch import nn
 
 from viewaug.cli.main import main
 from viewaug.config.request import Request
 from viewaug.jobs.settings import resolve
+from viewaug.models.registry import register_backbone
 
 ROOT = Path(__file__).parents[1]
 SMALL = [
@@ -18,6 +20,8 @@ SMALL = [
     *("clip.frames=4", "clip.height=32", "clip.width=32", "batch_size=8"),
     *("trainer.max_epochs=1", "trainer.accelerator=cpu", "logger.mode=disabled"),
 ]
+ONE_CAMERA = ("data.subjects=2", "data.other_takes=0")
+"""An eighth of that, for tests that render it anew or train many times."""
 KEYWORDS = {
     "data": {"subjects": 4, "takes": 1, "other_takes": 1, "size": 32},
     "clip": {"frames": 4, "height": 32, "width": 32},
@@ -25,7 +29,21 @@ KEYWORDS = {
     "trainer": {"max_epochs": 1, "accelerator": "cpu"},
     "logger": None,
 }
-"""The same, for `viewaug.train`."""
+"""`SMALL`, for `viewaug.train`."""
+TOY = "model=toy"
+"""A network that loads and trains at once, for tests of all that surrounds one."""
+
+
+def toy_network(classes):
+    stages = [
+        nn.Sequential(nn.Conv3d(c, 8, 3, (1, 2, 2), 1), nn.BatchNorm3d(8), nn.ReLU())
+        for c in (3, 8, 8)
+    ]
+    head = nn.AdaptiveAvgPool3d(1), nn.Flatten(), nn.Dropout(0.2), nn.Linear(8, classes)
+    return nn.ModuleDict({"blocks": nn.ModuleList([*stages, nn.Sequential(*head)])})
+
+
+register_backbone("toy", toy_network)
 
 
 def small(*overrides):

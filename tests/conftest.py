@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,26 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("quick")
+
+LONGEST = [
+    *("cli/test_sweeps", "test_docs", "fusion/test_runs", "cli/test_resume"),
+    *("cli/test_nothing_lost", "rgbd/test_experiments", "machines/test_fake_cuda"),
+    *("kernels/test_elsewhere", "hf/test_runs", "cli/test_packaging", "cli/test_train"),
+    *("cli/test_backbones", "skeleton/test_runs", "training/test_mirror"),
+]
+"""These files go first, so that the workers end together."""
+
+
+def pytest_collection_modifyitems(items):
+    places = {Path(__file__).parent / f"{name}.py": place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def spare_libraries_from_collection():
+    """A sweep collects garbage before each job, which would search all that was ever imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +49,14 @@ def private_home(tmp_path_factory):
         patch.setenv("WANDB_CONFIG_DIR", str(folder))
         for name in ("WANDB_API_KEY", "WANDB_IDENTITY_TOKEN_FILE", "WANDB_MODE"):
             patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_composition():
+    from tests.composing import each_choice_composed_once
+
+    with each_choice_composed_once():
         yield
 
 

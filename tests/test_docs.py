@@ -100,11 +100,13 @@ class Reader:
         parsed = OverridesParser.create().parse_overrides([as_typed(o, True) for o in overrides])
         (jobs,) = BasicSweeper.split_arguments(parsed, None)
         assert len(jobs) == 1 or {"-m", "--multirun"} & set(options), "A sweep needs -m."
-        # A job for each value of each key stands for the whole sweep.
-        chosen = {override: tuple(one) for one in jobs for override in one}
-        for job in set(chosen.values()) - {tuple(jobs[-1])}:
-            settings_of(*job)
         cfg = settings_of(*jobs[-1])
+        # A few jobs that hold each value of each key stand for the whole sweep.
+        unchecked = set().union(*jobs) - set(jobs[-1])
+        while unchecked:
+            job = max(jobs, key=lambda job: len(unchecked.intersection(job)))
+            settings_of(*job)
+            unchecked -= set(job)
         if isinstance(cfg.resume, Path):
             self.provide(str(cfg.resume.relative_to(Path.cwd())))
         if command == "check" and cfg.data.name == "manifest":
@@ -143,7 +145,8 @@ def is_built_in(cfg):
 
 def shrunk(cfg, overrides):
     """Later overrides win."""
-    own = {"x3d": [], "pretrain": ["motions=8"]}.get(cfg.method, SMALL_RGBD)
+    rgbd = [*SMALL_RGBD, "data.subjects=2"]
+    own = {"x3d": [], "pretrain": ["motions=8"]}.get(cfg.method, rgbd)
     return [*overrides, *SMALL, *own, "trainer.devices=1"]
 
 

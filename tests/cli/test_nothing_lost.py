@@ -10,11 +10,11 @@ from unittest.mock import patch
 import pytest
 import torch
 
-from tests.commands import assert_same_weights, metrics, refusal, small, train
+from tests.commands import ONE_CAMERA, TOY, assert_same_weights, metrics, refusal, small, train
 from viewaug.cli.main import main
 from viewaug.runs.claim import locked
 
-QUICK = ("recipe=baseline", "batch_size=32", "protocol.test_views=[1]")
+QUICK = (TOY, "recipe=baseline", *ONE_CAMERA)
 
 
 @pytest.mark.parametrize("name", ["model.pt", "config.yaml", "last.ckpt", "before_resume"])
@@ -58,7 +58,7 @@ def test_a_diverged_run_stops_and_leaves_no_model(tmp_path, capsys):
 
 
 def test_a_damaged_cache_entry_is_made_again(tmp_path, capsys):
-    settings = (f"cache_dir={tmp_path}/cache", "protocol.test_views=[1]")
+    settings = (f"cache_dir={tmp_path}/cache", TOY, *ONE_CAMERA)
     sound = train(tmp_path / "sound", *settings)
     for kind in ("frames", "depth"):
         for path in sorted((tmp_path / "cache" / kind).rglob("*.bin"))[:5]:

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import textwrap
 import tomllib
 import zipfile
@@ -11,10 +12,27 @@ from hatchling.builders.wheel import WheelBuilder
 from tests.commands import ROOT, metrics, shell, small
 from viewaug.data.split import read_table
 
+KERNELS = "viewaug/kernels/cpu/__pycache__"
+COMMANDS = """
+import json, runpy, sys
+for sys.argv[1:] in json.loads(sys.argv[1]):
+    print("next command")
+    runpy.run_module("viewaug", run_name="__main__")
+"""
 
-def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(tmp_path):
+
+def lend_kernels(site):
+    """Compiling them all takes a minute, so the installed copy is left only the one for motion."""
+    (site / KERNELS).mkdir()
+    for path in (ROOT / KERNELS).glob("*.o"):
+        if not path.name.startswith("motion."):
+            shutil.copy(path, site / KERNELS)
+
+
+def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(run, tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    lend_kernels(tmp_path / "site")
     files = {
         "my_data.py": """
             from viewaug.data.readers.synthetic import read_synthetic
@@ -38,19 +56,22 @@ def test_the_wheel_works_outside_the_checkout_with_a_users_own_dataset(tmp_path)
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(textwrap.dedent(text).lstrip())
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-
-    def viewaug(*arguments):
-        return shell("-m", "viewaug", *arguments, **outside).stdout
-
     assert str(tmp_path) in shell("-c", "import viewaug; print(viewaug.__file__)", **outside).stdout
     overrides = [o for o in small("+experiment=mine") if not o.startswith("data.")]
-    viewaug("train", "--config-dir", "my_conf", *overrides, "hydra.run.dir=run")
+    row = read_table(run / "predictions.csv").query("label < 'k'").iloc[0]
+    commands = [
+        ["train", "--config-dir", "my_conf", *overrides, "hydra.run.dir=run"],
+        ["export", "run", "model.onnx"],
+        ["report", "run"],
+        ["predict", "run", row.video, "--json"],
+    ]
+    done = shell("-c", COMMANDS, json.dumps(commands), **outside)
+    assert "plain PyTorch" not in done.stderr
     scores = metrics(tmp_path / "run")
     assert scores["seen"] == scores["views"]["2"] | {"cameras": ["2"]}
-    row = read_table(tmp_path / "run/predictions.csv").iloc[0]
-    assert json.loads(viewaug("predict", "run", row.video, "--json"))[0]["label"] == row.predicted
-    viewaug("export", "run", "model.onnx")
-    viewaug("report", "run")
+    tested = read_table(tmp_path / "run/predictions.csv").set_index("video")
+    (prediction,) = json.loads(done.stdout.rpartition("next command")[2])
+    assert prediction["label"] == tested["predicted"][row.video]
     assert (tmp_path / "model.onnx").exists() and (tmp_path / "report/report.html").exists()
 
 

@@ -9,7 +9,16 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.commands import ROOT, assert_same_weights, metrics, refusal, small, train
+from tests.commands import (
+    ONE_CAMERA,
+    ROOT,
+    TOY,
+    assert_same_weights,
+    metrics,
+    refusal,
+    small,
+    train,
+)
 from tests.data import fakes
 from viewaug.cli.main import main
 from viewaug.training.callbacks import RunProgress
@@ -49,7 +58,7 @@ def test_a_resume_in_bfloat16_ends_as_an_uninterrupted_run(tmp_path, capsys):
 
 
 def test_a_run_killed_at_a_random_moment_ends_as_an_uninterrupted_one(tmp_path):
-    settings, killed = ("trainer.max_epochs=12", VALIDATED), tmp_path / "killed"
+    settings, killed = ("trainer.max_epochs=8", VALIDATED), tmp_path / "killed"
     command = [sys.executable, "train.py", *small(*settings), f"hydra.run.dir={killed}"]
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
         while not (killed / "last.ckpt").exists() and process.poll() is None:
@@ -72,7 +81,7 @@ def test_other_settings_are_refused_by_name(run, tmp_path, capsys):
 def test_a_run_keeps_the_settings_that_it_began_with(tmp_path):
     experiment = tmp_path / "conf/experiment/mine.yaml"
     fakes.put(experiment, b"# @package _global_\noptim: {decay: 0.5, warmup_epochs: 0}")
-    own = ("--config-dir", str(tmp_path / "conf"), "+experiment=mine")
+    own = ("--config-dir", str(tmp_path / "conf"), "+experiment=mine", TOY, *ONE_CAMERA)
     half, whole = train(tmp_path / "half", *own), train(tmp_path / "whole", *own, TWO)
     fakes.put(experiment, b"# @package _global_\noptim: {decay: 0.9}")
     assert_same_weights(train(half, *own, TWO, "resume=true"), whole)
@@ -82,7 +91,9 @@ def test_a_run_keeps_the_settings_that_it_began_with(tmp_path):
 def test_a_resume_stays_as_private_as_its_run(tmp_path, monkeypatch):
     monkeypatch.setenv("VIEWAUG_CACHE", str(tmp_path / "default"))
     monkeypatch.chdir(tmp_path)
-    run = train(tmp_path / "run", "logger=none", "cache_dir=private", "recipe=baseline")
+    run = train(
+        tmp_path / "run", "logger=none", "cache_dir=private", "recipe=baseline", TOY, *ONE_CAMERA
+    )
     monkeypatch.chdir(run)
     main(["train", f"resume={run}", TWO, f"hydra.run.dir={tmp_path}/more"])
     main(["evaluate", str(run), f"hydra.run.dir={tmp_path}/scores"])
@@ -91,18 +102,18 @@ def test_a_resume_stays_as_private_as_its_run(tmp_path, monkeypatch):
 
 
 def test_a_run_out_of_time_is_unfinished_and_each_resume_trains_on(tmp_path, capsys):
-    hurried = small("trainer.max_epochs=3", "batch_size=32", "trainer.max_time=00:00:00:00")
+    hurried = small("trainer.max_epochs=3", TOY, *ONE_CAMERA, "trainer.max_time=00:00:00:00")
     for epoch in (1, 2):
         message = refusal(capsys, "train", *hurried, "resume=true", f"hydra.run.dir={tmp_path}/a")
         assert f"stopped early, at trainer.max_time, after {epoch} of 3" in message
         assert f"resume={tmp_path}/a" in message and not (tmp_path / "a/metrics.json").exists()
     main(["train", "resume=true", f"hydra.run.dir={tmp_path}/a"])
-    whole = train(tmp_path / "b", "trainer.max_epochs=3", "batch_size=32")
+    whole = train(tmp_path / "b", "trainer.max_epochs=3", TOY, *ONE_CAMERA)
     assert_same_weights(tmp_path / "a", whole)
 
 
 def test_old_scores_never_stand_beside_a_new_config(tmp_path):
-    run = train(tmp_path / "run")
+    run = train(tmp_path / "run", TOY, *ONE_CAMERA)
     before = metrics(run)
 
     def interrupt(_, trainer, *__):
@@ -110,7 +121,7 @@ def test_old_scores_never_stand_beside_a_new_config(tmp_path):
             raise KeyboardInterrupt
 
     with patch.object(RunProgress, "on_train_batch_end", interrupt), pytest.raises(SystemExit):
-        train(run, "resume=true", "trainer.max_epochs=3")
+        train(run, TOY, *ONE_CAMERA, "resume=true", "trainer.max_epochs=3")
     assert not (run / "metrics.json").exists() and metrics(run / "before_resume") == before
 
 
@@ -122,10 +133,11 @@ def test_resuming_a_finished_run_in_place_changes_nothing(run, tmp_path, capsys)
     assert (copy / "metrics.json").stat().st_mtime_ns == written
 
 
-def test_a_cut_checkpoint_is_named(tmp_path, capsys):
-    run = train(tmp_path / "run")
+def test_a_cut_checkpoint_is_named(run, tmp_path, capsys):
+    run = shutil.copytree(run, tmp_path / "run")
     (run / "last.ckpt").write_bytes((run / "last.ckpt").read_bytes()[:5000])
-    message = refusal(capsys, "train", *small("resume=true", TWO), f"hydra.run.dir={run}")
+    longer = small("resume=true", "trainer.max_epochs=9")
+    message = refusal(capsys, "train", *longer, f"hydra.run.dir={run}")
     assert "last.ckpt cannot be loaded" in message
 
 
@@ -140,7 +152,7 @@ def test_a_run_finds_its_data_from_any_folder_and_refuses_changed_data(
     fakes.folders(tmp_path / "the data")
     monkeypatch.chdir(tmp_path)
     data = ("data=folders", "data.root='the data'", "protocol.train_views=[hall]")
-    run = train(tmp_path / "run", *data, "recipe=baseline")
+    run = train(tmp_path / "run", *data, TOY, "recipe=baseline")
     monkeypatch.chdir(run)
     main(["evaluate", ".", f"hydra.run.dir={tmp_path}/scores"])
     assert metrics(tmp_path / "scores") == metrics(run)
@@ -160,7 +172,7 @@ def test_a_stopped_run_fails_by_its_signal_and_says_how_to_continue(stop, tmp_pa
     try:
         with patch.object(RunProgress, "on_train_batch_end", signal_once_saved):
             message = refusal(
-                capsys, "train", *small("trainer.max_epochs=3", f"hydra.run.dir={tmp_path}")
+                capsys, "train", *small(TOY, "trainer.max_epochs=3", f"hydra.run.dir={tmp_path}")
             )
     finally:
         assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler

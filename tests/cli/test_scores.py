@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 import wandb
 
-from tests.commands import metrics, refusal, settings_of
+from tests.commands import TOY, metrics, refusal, settings_of
 from tests.data import fakes
 from viewaug.cli.main import main
 from viewaug.cli.sweep import job_name
 from viewaug.data.split import read_table, write_table
 
-QUICK = ["data=manifest", "recipe=baseline", *fakes.TINY]
+QUICK = ["data=manifest", "recipe=baseline", *fakes.TINY, TOY]
 PEOPLE = ("ann", "bob", "cy", "dee")
 
 

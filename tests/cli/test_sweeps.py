@@ -4,9 +4,19 @@ import socket
 from unittest.mock import patch
 
 import pytest
+import torch
 import wandb
 
-from tests.commands import assert_same_weights, metrics, refusal, shell, small, train
+from tests.commands import (
+    ONE_CAMERA,
+    TOY,
+    assert_same_weights,
+    metrics,
+    refusal,
+    shell,
+    small,
+    train,
+)
 from viewaug.cli.launch import launch
 from viewaug.cli.main import main
 from viewaug.config.request import CONF
@@ -15,7 +25,7 @@ TWO_RANKS = ("trainer.devices=2", "protocol.val_subjects=[2]", "batch_size=4")
 
 
 def test_each_job_has_its_own_wandb_run_even_after_a_failure(tmp_path, capsys):
-    overrides = small("logger.mode=null", "block=1,9,2")
+    overrides = small(TOY, "logger.mode=null", "block=1,9,2")
     with patch("wandb.init", wraps=wandb.init) as init:
         message = refusal(capsys, "train", "-m", *overrides, f"hydra.sweep.dir={tmp_path}")
     assert "block must be" in message and wandb.run is None
@@ -31,7 +41,7 @@ def test_each_job_has_its_own_wandb_run_even_after_a_failure(tmp_path, capsys):
 
 
 def test_pictures_reach_wandb_when_asked(tmp_path):
-    train(tmp_path, "logger.mode=offline", "logger.pictures=true")
+    train(tmp_path, "logger.mode=offline", "logger.pictures=true", TOY, *ONE_CAMERA)
     assert list(tmp_path.glob("wandb/**/virtual_views*.png"))
 
 
@@ -59,15 +69,14 @@ def test_ranks_started_from_outside_write_one_run(tmp_path):
     assert metrics(tmp_path)["unseen"]["clips"] == 24
 
 
-def on_one_thread(*arguments):
-    shell("train.py", *arguments, env=os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"})
-
-
 @pytest.fixture(scope="module")
 def lone_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("alone")
-    on_one_thread(*small("seed=1", f"hydra.run.dir={folder}"))
-    return folder
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return train(tmp_path_factory.mktemp("alone"), "seed=1", *ONE_CAMERA)
+    finally:
+        torch.set_num_threads(threads)
 
 
 @pytest.mark.parametrize(
@@ -75,10 +84,10 @@ def lone_run(tmp_path_factory):
     [("hydra/launcher=joblib", "hydra.launcher.n_jobs=2"), ("hydra/launcher=submitit_local",)],
 )
 def test_parallel_jobs_share_a_cold_cache_and_match_a_lone_run(launcher, lone_run, tmp_path):
-    overrides = small(
-        "seed=0,1", "workers=1", f"cache_dir={tmp_path}/cache", f"hydra.sweep.dir={tmp_path}/sweep"
-    )
-    on_one_thread("-m", *launcher, *overrides)
+    places = f"cache_dir={tmp_path}/cache", f"hydra.sweep.dir={tmp_path}/sweep"
+    overrides = small("seed=0,1", "workers=1", *ONE_CAMERA, *places)
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    shell("train.py", "-m", *launcher, *overrides, env=one_thread)
     assert_same_weights(tmp_path / "sweep/1", lone_run)
 
 

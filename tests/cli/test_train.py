@@ -6,7 +6,16 @@ import pytest
 import torch
 
 import viewaug
-from tests.commands import assert_same_weights, metrics, refusal, small, train, weights
+from tests.commands import (
+    ONE_CAMERA,
+    TOY,
+    assert_same_weights,
+    metrics,
+    refusal,
+    small,
+    train,
+    weights,
+)
 from viewaug.cli.main import main
 from viewaug.data.split import read_table
 
@@ -28,9 +37,10 @@ def test_a_run_holds_its_scores_split_predictions_and_picture(run):
 
 def test_zero_angle_is_the_baseline_and_needs_no_depth(tmp_path):
     with patch("viewaug.data.cache.depth.Depth.plan", side_effect=AssertionError):
-        baseline = train(tmp_path / "baseline", "recipe=baseline")
-        assert_same_weights(baseline, train(tmp_path / "zero", "recipe=paper", "max_angle=0"))
-    turned = train(tmp_path / "turned", "recipe=baseline", "max_angle=40")
+        baseline = train(tmp_path / "baseline", "recipe=baseline", *ONE_CAMERA)
+        zero = train(tmp_path / "zero", "recipe=paper", "max_angle=0", *ONE_CAMERA)
+    assert_same_weights(baseline, zero)
+    turned = train(tmp_path / "turned", "recipe=baseline", "max_angle=40", *ONE_CAMERA)
     name = "blocks.0.conv.conv_t.weight"
     assert not torch.equal(weights(baseline)[name], weights(turned)[name])
 
@@ -55,8 +65,8 @@ def test_eight_clips_overfit_to_a_loss_near_zero(tmp_path):
 def test_the_best_validation_epoch_is_the_one_kept(tmp_path):
     recalls = iter([0.2, 0.9, 0.4, 0.2, 0.9])
     with patch("viewaug.training.callbacks.score", lambda _: {"mean_class_recall": next(recalls)}):
-        longer = train(tmp_path / "a", "protocol.val_subjects=[2]", "trainer.max_epochs=3")
-        shorter = train(tmp_path / "b", "protocol.val_subjects=[2]", "trainer.max_epochs=2")
+        longer = train(tmp_path / "a", TOY, "protocol.val_subjects=[2]", "trainer.max_epochs=3")
+        shorter = train(tmp_path / "b", TOY, "protocol.val_subjects=[2]", "trainer.max_epochs=2")
     assert_same_weights(longer, shorter)
 
 
@@ -96,10 +106,10 @@ def test_no_command_overwrites_a_run(command, run, tmp_path, capsys):
 
 
 def test_prepare_leaves_training_nothing_to_compute(tmp_path):
-    cache = f"cache_dir={tmp_path / 'cache'}"
-    main(["prepare", *small(cache), f"hydra.run.dir={tmp_path / 'prepared'}"])
+    own = f"cache_dir={tmp_path / 'cache'}", "data.subjects=2", TOY
+    main(["prepare", *small(*own), f"hydra.run.dir={tmp_path / 'prepared'}"])
     with patch("viewaug.data.cache.store.fill", side_effect=AssertionError):
-        assert json.loads((train(tmp_path / "run", cache) / "run.json").read_text())["format"] == 2
+        assert json.loads((train(tmp_path / "run", *own) / "run.json").read_text())["format"] == 2
 
 
 def test_preview_draws_the_clips_asked_for(tmp_path):
@@ -111,7 +121,7 @@ def test_preview_draws_the_clips_asked_for(tmp_path):
 def test_each_recipe_and_control_trains_another_model(tmp_path):
     variants = [["recipe=robust"], ["control=flat"], ["control=shuffled"], ["block=1"]]
     variants += [["max_angle=0"], ["recipe=paper"], ["recipe=affine"]]
-    runs = [train(tmp_path / str(n), *v, "protocol.test_views=[1]") for n, v in enumerate(variants)]
+    runs = [train(tmp_path / str(n), *v, *ONE_CAMERA) for n, v in enumerate(variants)]
     stems = {weights(run)["blocks.0.conv.conv_t.weight"].numpy().tobytes() for run in runs}
     assert len(stems) == len(variants)
 

@@ -42,7 +42,7 @@ def test_data_may_be_a_path(layout, tmp_path):
     data, view = (root / "manifest.csv", 1) if layout == "dahlia" else (str(root), "hall")
     settings = KEYWORDS | {"data": data, "protocol": {"train_views": [view]}, "resume": True}
     settings["cache_dir"] = tmp_path / "cache"
-    run = viewaug.train(**settings, output=tmp_path / "run", model="x3d_tiny", recipe="baseline")
+    run = viewaug.train(**settings, output=tmp_path / "run", model="toy", recipe="baseline")
     assert viewaug.load(run).classes == run.classes and (tmp_path / "cache").is_dir()
     assert viewaug.evaluate(run, data, tmp_path / "scores") == run.metrics
 
@@ -88,6 +88,7 @@ def test_callbacks_plugins_and_loggers_run(tmp_path):
     viewaug.train(
         **KEYWORDS | {"logger": CSVLogger(tmp_path / "logs")},
         **{"trainer.callbacks": [typed]},
+        model="toy",
         recipe="baseline",
         output=tmp_path / "run",
         callbacks=[Marker(tmp_path / "given")],
@@ -120,7 +121,7 @@ def test_bad_input_raises_a_user_error(keywords, message, tmp_path):
 def test_a_trainer_without_a_logger_has_no_wandb_run(tmp_path):
     trainer = KEYWORDS["trainer"] | {"logger": False}
     settings = KEYWORDS | {"trainer": trainer, "logger": "wandb", "recipe": "baseline"}
-    viewaug.train(**settings, output=tmp_path, protocol={"test_views": [1]})
+    viewaug.train(**settings, output=tmp_path, model="toy", protocol={"test_views": [1]})
     assert not list(tmp_path.rglob("*.wandb"))
 
 

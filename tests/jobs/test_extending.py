@@ -8,7 +8,7 @@ import pytest
 from torch import nn
 
 import viewaug
-from tests.commands import KEYWORDS, metrics
+from tests.commands import KEYWORDS, metrics, toy_network
 from tests.jobs.toy_method import Histogram, NearestMean
 from viewaug.cli.main import main
 from viewaug.models.registry import BACKBONES
@@ -46,15 +46,9 @@ def test_every_command_works_with_a_method_from_one_file(lights, tmp_path, capsy
         viewaug.load(tmp_path / "run").export(tmp_path / "model.onnx")
 
 
-def small_network(classes):
-    stages = [nn.Sequential(nn.Conv3d(c, 8, 3, (1, 2, 2), 1), nn.ReLU()) for c in (3, 8, 8)]
-    head = nn.Sequential(nn.AdaptiveAvgPool3d(1), nn.Flatten(), nn.Linear(8, classes))
-    return nn.ModuleDict({"blocks": nn.ModuleList([*stages, head])})
-
-
 def test_a_registered_backbone_takes_virtual_views_and_is_stored_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr(BACKBONES, "_added", {})
-    viewaug.register_backbone("mine", small_network)
+    viewaug.register_backbone("mine", toy_network)
     run = viewaug.train(**KEYWORDS, model="mine", recipe="paper", block=1, output=tmp_path / "run")
     frames = np.zeros((8, 32, 32, 3), np.uint8)
     expected = run.predict(frames, fps=12).score
@@ -68,7 +62,7 @@ def test_a_registered_backbone_takes_virtual_views_and_is_stored_by_name(tmp_pat
     installed.mkdir()
     (installed / "METADATA").write_text("Name: mine\nVersion: 1")
     (installed / "entry_points.txt").write_text(
-        f"[viewaug.backbones]\nmine = {__name__}:small_network"
+        "[viewaug.backbones]\nmine = tests.commands:toy_network"
     )
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(vars(BACKBONES), "_installed")
@@ -78,7 +72,7 @@ def test_a_registered_backbone_takes_virtual_views_and_is_stored_by_name(tmp_pat
 
 @pytest.mark.parametrize(
     ("build", "message"),
-    [(lambda classes: nn.Linear(3, classes), "needs `blocks`"), (lambda _: small_network(3), "8")],
+    [(lambda classes: nn.Linear(3, classes), "needs `blocks`"), (lambda _: toy_network(3), "8")],
 )
 def test_a_backbone_that_does_not_fit_is_refused(build, message, tmp_path):
     viewaug.register_backbone("misfit", build)
@@ -88,7 +82,7 @@ def test_a_backbone_that_does_not_fit_is_refused(build, message, tmp_path):
 
 def test_a_backbone_of_two_blocks_trains_where_no_view_needs_more(tmp_path, monkeypatch):
     def short(classes):
-        stem, *_, head = small_network(classes)["blocks"]
+        stem, *_, head = toy_network(classes)["blocks"]
         return nn.ModuleDict({"blocks": nn.ModuleList([stem, head])})
 
     monkeypatch.setattr(BACKBONES, "_added", {})

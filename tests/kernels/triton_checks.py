@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from triton.runtime.interpreter import InterpretedFunction
 
 from tests.kernels.agreement import assert_agrees, assert_close, scattered, taps
 from viewaug.kernels import references
@@ -25,6 +26,25 @@ every_type = pytest.mark.parametrize("dtype", TOLERANCE)
 def several_tiles_to_a_run(monkeypatch):
     torch.manual_seed(0)
     monkeypatch.setattr(tiles, "PROGRAMS", 4)
+
+
+@pytest.fixture(autouse=True)
+def language_patched_once_a_launch(monkeypatch):
+    """The interpreter patches all of Triton's language anew at each call within a kernel."""
+    launch, call, patched = InterpretedFunction.run, InterpretedFunction.__call__, set()
+
+    def launch_afresh(kernel, *arguments, **named):
+        patched.clear()
+        return launch(kernel, *arguments, **named)
+
+    def call_directly(function, *arguments, **named):
+        if function.fn.__module__ in patched:
+            return function.rewrite()(*arguments, **named)
+        patched.add(function.fn.__module__)
+        return call(function, *arguments, **named)
+
+    monkeypatch.setattr(InterpretedFunction, "run", launch_afresh)
+    monkeypatch.setattr(InterpretedFunction, "__call__", call_directly)
 
 
 def random(*shape):
