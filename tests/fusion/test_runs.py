@@ -79,7 +79,7 @@ def options(home, long_video):
     return [
         *("data=manifest", f"data.root={home / 'clips.csv'}", "protocol.train_views=[hall]"),
         *("protocol.test_share=0", "clip.frames=4", "clip.height=32", "clip.width=32"),
-        f"fusion.hf.name={tiny_models.xclip(home / 'xclip')}",
+        f"fusion.hf.name={tiny_models.xclip(home / 'xclip', layers=1)}",  # It traces faster.
         *("fusion.hf.precision=float32", *(f"fusion.skeleton.{key}" for key in skeleton)),
         *("fusion.least_share=0", "trainer.accelerator=cpu", "logger=none"),
     ]
