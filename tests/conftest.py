@@ -60,6 +60,14 @@ def quick_composition():
         yield
 
 
+@pytest.fixture(scope="module")
+def small_codebooks():
+    """A few dozen words need no more motions than this."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("viewaug.methods.rgbd.stages.vocabulary.SAMPLE_MOTIONS", 60)
+        yield
+
+
 @pytest.fixture(scope="session")
 def run(private_home, tmp_path_factory):
     """A short run on the built-in data, for tests that only read it."""

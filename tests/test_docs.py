@@ -156,7 +156,7 @@ def first_run(tmp_path_factory):
 
 
 @pytest.fixture
-def reader(first_run, exported, tmp_path, monkeypatch):
+def reader(first_run, exported, small_codebooks, tmp_path, monkeypatch):
     def export(_, path):
         """Tracing is slow, so the pages share the suite's real export."""
         shutil.copy(exported, path)

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import viewaug
-from tests.commands import assert_same_weights, metrics, refusal, small, train, weights
+from tests.commands import ONE_CAMERA, assert_same_weights, metrics, refusal, small, train, weights
 from viewaug.cli.main import main
 from viewaug.data.split import read_table
 from viewaug.runs.model import save_model
@@ -62,7 +62,7 @@ def test_the_new_run_stands_alone_and_the_old_one_is_untouched(
     assert torch.equal(weights(tmp_path / "tuned")[first], weights(new)[first])
 
     (tmp_path / "again").mkdir()
-    again = adapt(new, videos, tmp_path / "again")
+    again = adapt(new, videos[::3], tmp_path / "again")
     assert [step["parent"] for step in history(again)] == [str(parent), str(new)]
     before = contents(new)
     for resume in (
@@ -74,10 +74,10 @@ def test_the_new_run_stands_alone_and_the_old_one_is_untouched(
 
 
 def test_a_transformer_adapts_and_its_frozen_stages_stay(videos, trusting, tmp_path):
-    timm = ("model=timm", "model.name=test_vit", "model.freeze=0", "recipe=baseline")
+    timm = ("model=timm", "model.name=test_vit", "model.freeze=0", "recipe=baseline", *ONE_CAMERA)
     start = train(tmp_path / "start", *timm, "model.weights=null", "trainer.max_epochs=0")
     run = train(tmp_path / "run", *timm, f"model.weights={start}")
-    old, new = weights(run), weights(adapt(run, videos, tmp_path / "new"))
+    old, new = weights(run), weights(adapt(run, videos[::3], tmp_path / "new"))
     changed = {int(name.split(".")[1]) for name in old if not torch.equal(old[name], new[name])}
     assert min(changed) == 1
     assert viewaug.load(tmp_path / "new").predict(videos[0]).label

@@ -22,6 +22,7 @@ def runs(request, tmp_path_factory):
     torch.manual_seed(0)
     torch.save(timm.create_model(name).state_dict(), file := folder / "start.pt")
     overrides = ["model=timm", f"model.name=timm/{name}", f"model.weights={file}", *SETTINGS[name]]
+    overrides.append("data.subjects=2")
     short, long = (train(folder / f"{n}", *overrides, f"trainer.max_epochs={n}") for n in (1, 2))
     file.unlink()
     return name, short, long
