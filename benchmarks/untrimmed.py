@@ -104,9 +104,8 @@ def sliding_windows(model: Recogniser, streams: dict[str, Noted], weight: float)
         np.median([own.usual for own in model.profile.durations.values()]), sparsest.seconds
     )
     spans = np.array(sparsest.spans)
-    if not sparsest.costly:
-        starts = np.arange(spans.min(), spans.max(), length / 2)
-        spans = spans[np.unique(_nearest(spans, np.c_[starts, starts + length]))]
+    starts = np.arange(spans.min(), spans.max(), length / 2)
+    spans = spans[np.unique(_nearest(spans, np.c_[starts, starts + length]))]
     spans = spans[np.argsort(spans.sum(1))]
     scores = model.combine(
         {

@@ -105,7 +105,14 @@ def test_the_background_weighs_less_where_it_takes_held_out_events():
 
 def test_a_faint_class_is_no_event_though_the_background_is_fainter():
     rows = [("sit", [0.1, 0.9]), (BACKGROUND, [0.9, 0.1])] * 9
-    assert reviewed([BACKGROUND, "sit"], rows)[1].unknown == 0.1
+    assert reviewed([BACKGROUND, "sit"], rows)[1].unknown == pytest.approx(0.225)
+
+
+def test_the_margin_asks_less_of_a_model_that_is_seldom_sure():
+    def margin(p):
+        return reviewed(["a", "b"], [("a", [p, 1 - p])] * 9)[1].margin
+
+    assert 0 < margin(0.6) < margin(0.8) < margin(0.99) == margin(0.999)
 
 
 def test_without_a_background_the_threshold_follows_the_held_out_scores():

@@ -86,7 +86,9 @@ def looks():
 
     def detect(frame, side=None):
         seen.append(frame)
-        return np.float32([[0.1, 0.1, 0.9, 0.9, 0.99]])[: int((frame[15].min(1) > 230).any())]
+        white = np.flatnonzero(frame[15].min(1) > 230) / frame.shape[1]
+        boxes = [[white[0], 0.1, white[-1], 0.85, 0.99]] if len(white) else []
+        return np.float32(boxes).reshape(-1, 5)
 
     with pytest.MonkeyPatch.context() as patch:
         load = functools.cache(lambda *_: detect)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from viewaug.perception.batching import Batched
-from viewaug.perception.video_detector import VideoDetector
+from viewaug.perception.video_detector import LOOSE, VideoDetector
 
 WIDTH, HEIGHT = 320, 200
 ROOM = cv2.resize(np.random.default_rng(0).uniform(90, 220, (10, 16, 3)), (WIDTH, HEIGHT))
@@ -17,9 +17,9 @@ SITTER, FAR = (40, 60, 100, 180), (250, 40, 256, 56)
 
 
 class Camera:
-    def __init__(self, noise=0.0):
+    def __init__(self, noise=0.0, **options):
         self.noise, self.random, self.looks = noise, np.random.default_rng(0), []
-        self.find = VideoDetector(self.detect)
+        self.find = VideoDetector(self.detect, **options)
 
     def detect(self, frame, side):
         self.looks.append((self.time, side))
@@ -47,7 +47,7 @@ def test_someone_who_sits_still_in_fading_light_is_kept_and_seldom_looked_at(noi
 def test_someone_far_away_is_seen_as_they_come_and_as_they_go(noise, light):
     camera, scenes = Camera(noise), [[], [], [FAR], [FAR], []]
     assert [camera(t, *people, light=light) for t, people in enumerate(scenes)] == scenes
-    assert camera.looks == [(0, 480), (2, 480), (4, 480)]
+    assert camera.looks == [(0, 480), (2, 480)]  # The empty room is known by then.
 
 
 def test_an_empty_scene_is_looked_at_ever_more_seldom_until_somebody_comes():
@@ -72,6 +72,14 @@ def test_fidgeting_keeps_a_box_and_reaching_out_does_not():
     camera(2, SITTER, hand=[((100, 100, 112, 112), 0)])
     camera(3, SITTER, hand=[((100, 100, 112, 112), 0), ((60, 100, 72, 112), 200)])
     assert camera.looks == [(0, 480), (2, 320), (3, 480)]
+
+
+def test_a_loose_box_outlasts_gestures_and_not_the_person():
+    camera = Camera(stirring=LOOSE)
+    camera(0, SITTER)
+    for time in range(1, 5):
+        assert camera(time, SITTER, hand=[((50, 70 + 5 * time, 95, 110 + 5 * time), 200)])
+    assert camera(5) == [] and [time for time, _ in camera.looks] == [0, 5]
 
 
 def test_the_light_switch_another_size_and_a_step_back_in_time_are_looked_at():

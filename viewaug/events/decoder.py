@@ -1,46 +1,89 @@
-"""From each moment's scores to events, as the moments arrive: Viterbi's algorithm, online."""
+"""From the scores of windows to events, as they arrive: a semi-Markov Viterbi decoder, online."""
 
+import math
 from collections import deque
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from viewaug.events.background import BACKGROUND
+from viewaug.events.footage import TIE
+from viewaug.events.pool import ladder
 from viewaug.events.prediction import Event
 from viewaug.events.profile import Profile
 
-_FLOOR = 0.02
-"""Added to each probability, so that no moment is evidence of more than about 4 nats a second."""
-_RIVAL = 0.4
-"""A class with less than this share of another's probability has evidence against it."""
-_ABSENT = -6.0
-"""The evidence for any event in an empty scene."""
+_STEPS = 8
+"""Moments in the shortest window. An event starts and ends between two of them."""
+_LONG = 1.25
+"""A class is long if it usually lasts this many times its window."""
+_MOST = 2.5
+"""A window's evidence levels off here, or a class that is sure would crowd out its neighbours."""
+_SUITS = 0.4
+"""The width of the bell, over the log of their lengths' ratio, by which a window suits a class."""
+_GAP, _ABSENT = -1.0, -6.0
+"""The evidence for an event between two of its windows, and in an empty scene."""
 _COST, _COST_POWER = 0.7, 0.75
 """An event starts at a cost of this many nats, times a short one's seconds to this power."""
 _WEAK = 0.5
 """The decoder waits as long as this evidence takes to repay the cost, and then it decides."""
-_LEAST_WAIT = 1.0
 _NOTHING = 0
 """The first state. Each of the others is a class."""
 
 
-class Decoder:
-    """It finds the sequence of states with the most evidence, less a cost for each event.
+@dataclass
+class _Paths:
+    """For each state, the best way to be in it at the end of one moment."""
 
-    A class that lasts longer costs more, so a doubtful half minute does not split a meal, and a
-    two-second entry still counts. A moment is decided when all the best paths agree on it.
+    totals: np.ndarray
+    """(states,) nats. A path that contradicts a decision has -inf."""
+    states: np.ndarray
+    """(states, moments): its state in each undecided moment."""
+
+
+class Probe(NamedTuple):
+    """A window whose scores the decoder wants for each moment."""
+
+    length: float
+    ahead: float
+    """It ends this many seconds after the moment."""
+
+
+class Decoder:
+    """It finds the sequence of events with the most evidence, less a cost for each.
+
+    A short event is the window that fits it, or a few of them end to end. A long one is a run of
+    moments, each judged by the window around it. It costs more, so that a doubtful half minute
+    does not split a meal.
     """
 
-    _totals: np.ndarray
-    _paths: np.ndarray
+    _scores: np.ndarray
 
-    def __init__(self, classes: list[str], profile: Profile) -> None:
-        self._classes, self._profile = classes, profile
+    def __init__(self, classes: list[str], profile: Profile, suited: Sequence[float]) -> None:
+        """`suited` has the length of window for each class but the background."""
+        self._profile = profile
         self._named = np.array([name != BACKGROUND for name in classes])
         self._labels = ["", *np.array(classes, object)[self._named]]
-        short = np.array([profile.durations[name].short for name in self._labels[1:]])
+        durations = [profile.durations[name] for name in self._labels[1:]]
+        short, usual = np.array([(own.short, own.usual) for own in durations]).T
+        long = usual > _LONG * np.array(suited)
+        lengths = ladder(np.array(suited)[~long].tolist())
+        self.step = float(lengths.min(initial=max(suited))) / _STEPS
+        """A moment's seconds."""
+
+        misfits = np.log(lengths[:, None] / suited) / _SUITS
+        self._handicaps = np.where(long, np.inf, profile.margin + misfits**2 / 2)
+        """(probes, classes), in nats a second."""
+        self.probes = [Probe(length, 0.0) for length in lengths.tolist()]
+        self._spans = [math.floor(length / self.step + TIE) for length in lengths]
+        """The moments for which each probe speaks."""
+        if long.any():
+            self._handicaps = np.vstack([self._handicaps, np.where(long, 0, np.inf)])
+            self.probes.append(Probe(max(suited), (max(suited) - self.step) / 2))
+            self._spans.append(1)
         self._costs = np.r_[0, _COST * short**_COST_POWER]
-        self._waits = np.maximum(self._costs / _WEAK, _LEAST_WAIT)
+        self._waits = np.maximum(self._costs / _WEAK, self.step * max(self._spans))
         self._reset()
 
     @property
@@ -49,69 +92,97 @@ class Decoder:
         return float(self._waits.max())
 
     def push(self, start: float, end: float, scores: np.ndarray | None) -> list[Event]:
-        """The probabilities (classes,) of the next moment, or None for an empty scene.
+        """The next moment, with the probabilities (probes, classes) of its windows.
 
-        It returns the events that are now known to have begun, which have no end, or ended.
+        None is an empty scene. It returns the events that are now known to have begun, which have
+        no end, or ended.
         """
-        best = self._totals.argmax()
-        entering = self._totals[best] - self._costs
-        switches = entering > self._totals
-        self._paths[switches] = self._paths[best]
-        self._paths = np.column_stack([self._paths, np.arange(len(self._labels), dtype=np.int16)])
-        self._totals = np.maximum(entering, self._totals) - self._totals[best]
-        self._totals[1:] += (end - start) * self._evidence(scores)
-        own = np.zeros(len(self._labels)) if scores is None else np.r_[0, scores[self._named]]
-        self._moments.append((start, end, own))
-
-        events = []
-        while self._moments:
-            states = self._paths[np.isfinite(self._totals), 0]
-            if (states != states[0]).any():
-                if end - self._moments[0][0] < self._waits[states].max():
-                    break
-                self._totals[self._paths[:, 0] != self._paths[self._totals.argmax(), 0]] = -np.inf
-            events += self._decide(self._paths[self._totals.argmax(), 0])
-            self._paths = self._paths[:, 1:]
-        return events
+        self._moments.append((start, end))
+        self._scores = np.vstack([self._scores, np.zeros(len(self._labels))])
+        paths = self._waited((end - start) * (_ABSENT if scores is None else _GAP))
+        if scores is None:
+            self._history.clear()  # No window reaches back past it.
+        else:
+            self._add_windows(paths, scores)
+        self._history.append(paths)
+        return self._decide(self._settled(end))
 
     def flush(self) -> list[Event]:
         """Decide every moment, end the open event, and start afresh."""
-        path = self._paths[self._totals.argmax()]
-        events = [event for state in path for event in self._decide(state)] + self._close()
+        events = self._decide(len(self._moments)) + self._close()
         self._reset()
         return events
 
     def _reset(self) -> None:
-        self._totals = -self._costs
-        self._paths = np.empty((len(self._labels), 0), np.int16)
-        """For each state, the best path to it through the undecided moments."""
-        self._moments: deque[tuple[float, float, np.ndarray]] = deque()
+        totals = np.r_[0, np.full(len(self._labels) - 1, -np.inf)]
+        first = _Paths(totals, np.empty((len(totals), 0), np.int16))
+        self._history = deque([first], maxlen=max(self._spans))
+        """The paths at each moment from which a window may yet start."""
+        self._moments: deque[tuple[float, float]] = deque()
+        self._scores = np.empty((0, len(totals)))
+        """(moments, states): the highest probability of any window over each undecided moment."""
         self._state, self._open, self._sum = _NOTHING, Event(0, 0, "", 0), 0.0
 
-    def _evidence(self, scores: np.ndarray | None) -> np.ndarray | float:
-        """For each class against nothing, in nats a second."""
-        if scores is None:
-            return _ABSENT
-        own, background = scores[self._named], scores[~self._named].sum()
-        second, best = np.sort(np.r_[0, own])[-2:]
-        rivals = _RIVAL * np.where(np.equal(own, best), float(second), float(best))
-        nothing = np.maximum(self._profile.background * background, self._profile.unknown + rivals)
-        return np.log((own + _FLOOR) / (nothing + _FLOOR))
+    def _waited(self, evidence: float) -> _Paths:
+        """The paths after a moment that no window covers."""
+        last, own = self._history[-1], np.arange(len(self._labels), dtype=np.int16)
+        sources = np.r_[last.totals.argmax(), own[1:]]
+        totals = last.totals[sources] + evidence * (own != _NOTHING)
+        return _Paths(totals, np.column_stack([last.states[sources], own]))
 
-    def _decide(self, state: int) -> list[Event]:
-        """Settle the oldest moment."""
-        (start, end, scores), events = self._moments.popleft(), []
-        if state != self._state:
-            events = self._close()
-            self._state, self._sum = state, 0.0
-            self._open = Event(round(start, 3), None, self._labels[state], float(scores[state]))
-            events += [self._open] * int(state != _NOTHING)
-        self._sum += (end - start) * float(scores[state])
-        self._end = end
+    def _add_windows(self, paths: _Paths, scores: np.ndarray) -> None:
+        """Improve `paths` with the windows of this moment."""
+        evidence = self._profile.evidence(scores, self._named) - self._handicaps
+        evidence = np.where(np.isinf(self._handicaps), -np.inf, _MOST * np.tanh(evidence / _MOST))
+        for span, gains, own in zip(self._spans, evidence, scores[:, self._named], strict=True):
+            span = min(span, len(self._history))
+            before, seconds = self._history[-span], self._moments[-1][1] - self._moments[-span][0]
+            best = before.totals.argmax()
+            entering = before.totals[best] - self._costs
+            totals = np.maximum(entering, before.totals) + seconds * np.r_[-np.inf, gains]
+            better = np.flatnonzero(totals > paths.totals)
+            sources = np.where(entering[better] > before.totals[better], best, better)
+            paths.totals[better] = totals[better]
+            paths.states[better, :-span] = before.states[sources]
+            paths.states[better, -span:] = better[:, None]
+            recent = self._scores[-span:, 1:]
+            np.maximum(recent, own, out=recent, where=np.isfinite(gains))
+
+    def _settled(self, now: float) -> int:
+        """How many moments are out of any window's reach, and either agreed on or overdue."""
+        newest, beyond = self._history[-1], len(self._moments) - len(self._history) + 1
+        totals = np.array([paths.totals for paths in self._history])
+        contenders = np.isfinite(totals) & (totals >= totals.max(1, keepdims=True) - self._costs)
+        for number, best in enumerate(newest.states[newest.totals.argmax(), :beyond]):
+            states = np.array([paths.states[:, number] for paths in self._history])
+            rivals, waited = states[contenders], now - self._moments[number][0]
+            if (rivals != best).any() and waited < self._waits[rivals].max() - TIE:
+                return number
+            contenders &= states == best
+        return beyond
+
+    def _decide(self, count: int) -> list[Event]:
+        """Settle the oldest moments as the best path has them."""
+        newest, events = self._history[-1], []
+        decided = newest.states[newest.totals.argmax(), :count]
+        for paths in self._history:
+            own = paths.states[:, :count]
+            paths.totals[(own != decided[: own.shape[1]]).any(axis=1)] = -np.inf
+            paths.states = paths.states[:, count:]
+        for state, scores in zip(decided.tolist(), self._scores, strict=False):
+            start, end = self._moments.popleft()
+            if state != self._state:
+                events += self._close()
+                self._state, self._sum = state, 0.0
+                self._open = Event(round(start, 3), None, self._labels[state], float(scores[state]))
+                events += [self._open] * int(state != _NOTHING)
+            self._sum += (end - start) * float(scores[state])
+            self._end = end
+        self._scores = self._scores[count:]
         return events
 
     def _close(self) -> list[Event]:
-        """An event's score is the mean probability of its class."""
+        """An event's score is the mean over its moments."""
         if self._state == _NOTHING:
             return []
         score = min(self._sum / (self._end - self._open.start), 1.0)

@@ -22,8 +22,8 @@ from viewaug.video.info import shrunk
 
 _MOST_RATE, _MOST_FRAMES = 15.0, 64
 """Frames a second, and frames in the longest window."""
-_STEPS = 16
-"""Moments in the shortest window. An event starts and ends between two of them."""
+_SPARSE_MARGIN = 0.5
+"""The share of the margin that is asked where windows are few, and so seldom fit an event."""
 
 
 @dataclass(frozen=True)
@@ -58,17 +58,22 @@ class EventFinder:
     def __init__(self, model: Recogniser, seconds: float | None = None) -> None:
         """`seconds` gives all windows one length, in place of those that suit the classes."""
         self._model, self._seconds = model, seconds
-        self._decoder = Decoder(model.classes, model.profile)
         self.source: Clip | None = None
         """The file that is being pushed, if there is one. Some methods read it themselves."""
         self._restart()
-        lengths = np.concatenate([pool.lengths for pool in self._pools.values()])
-        self._longest, self._step = float(lengths.max()), float(lengths.min()) / _STEPS
-        self._lag = max(pool.lag for pool in self._pools.values())
-        useful = max(2 * pool.scorer.frames / pool.lengths.min() for pool in self._pools.values())
+        pools = self._pools.values()
+        profile = model.profile
+        if all(pool.scorer.costly for pool in pools):
+            profile = replace(profile, margin=_SPARSE_MARGIN * profile.margin)
+        suited = np.max([pool.suited for pool in pools], axis=0).tolist()
+        self._decoder = Decoder(model.classes, profile, suited)
+        self._longest, self._step = max(suited), self._decoder.step
+        probes = self._decoder.probes
+        self._lag = max(0, *(p.ahead + pool.lag(p.length) for pool in pools for p in probes))
+        useful = max(2 * pool.scorer.frames / pool.lengths.min() for pool in pools)
         self.rate = float(max(min(useful, _MOST_RATE, _MOST_FRAMES / self._longest), 1 / GLANCE))
         """The frames a second that it uses. It ignores any more."""
-        self.side = max(pool.scorer.side for pool in self._pools.values())
+        self.side = max(pool.scorer.side for pool in pools)
         """Frames are shrunk to this short side."""
         self.delay = SEARCH + self._lag + self._decoder.delay
         """The most seconds from an event's start or end to its notice."""
@@ -164,12 +169,13 @@ class EventFinder:
         return self._decode(footage, edges)
 
     def _decode(self, footage: Footage, edges: np.ndarray) -> list[Event]:
-        middles, events = (edges[:-1] + edges[1:]) / 2, []
-        present = footage.present(middles)
-        scores = np.zeros((len(middles), len(self._model.classes)))
-        if present.any():
-            each = {name: pool.at(middles[present]) for name, pool in self._pools.items()}
-            scores[present] = self._model.combine(each)
+        present, events = footage.present((edges[:-1] + edges[1:]) / 2), []
+        probes = self._decoder.probes
+        scores = np.zeros((len(present), len(probes), len(self._model.classes)))
+        for kind, (length, ahead) in enumerate(probes if present.any() else ()):
+            middles = edges[1:][present] + ahead - length / 2
+            each = {name: pool.at(middles, length) for name, pool in self._pools.items()}
+            scores[present, kind] = self._model.combine(each)
         if not np.isfinite(scores).all():
             raise UserError("The run's model gives scores that are not finite: it has diverged.")
         for number, (start, stop) in enumerate(pairwise(edges.tolist())):

@@ -57,9 +57,9 @@ class Footage:
         del self.looks[: max(bisect_left(self.looks, before, key=lambda look: look.time) - 1, 0)]
 
     def present(self, times: np.ndarray) -> np.ndarray:
-        """What the look nearest to each time says."""
+        """Whether the look before or after each time saw anything: one in a doorway is missed."""
         looked, present, *_ = zip(*self.looks, strict=True)
-        return np.interp(times, looked, present) >= 0.5 - TIE
+        return np.interp(times, looked, present) > TIE
 
     def sightings(self, span: Span) -> Sightings | None:
         """The looks in a span and the one on each side of it, timed from its start."""

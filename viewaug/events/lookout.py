@@ -14,7 +14,7 @@ from viewaug.perception.change import thumbnail
 from viewaug.perception.detectors import DETECTION_SIDE
 from viewaug.perception.sightings import GLIMPSED, QUICK_SIDE, SMALLEST_SIDE, SURE, search
 from viewaug.perception.tracking import follow
-from viewaug.perception.video_detector import VideoDetector
+from viewaug.perception.video_detector import LOOSE, VideoDetector
 from viewaug.video.info import shrunk
 
 SEARCH = 1.0
@@ -69,7 +69,7 @@ class Lookout:
         name = self._detector or DetectorName()
         if name.rate:
             return VideoDetector(name.load())
-        return VideoDetector(partial(search, name.load()), QUICK_SIDE)
+        return VideoDetector(partial(search, name.load()), QUICK_SIDE, LOOSE)
 
     def _person(self, frame: np.ndarray, time: float) -> np.ndarray:
         """(1,5) or (0,5). Somebody who was sure a moment ago needs only to be glimpsed."""

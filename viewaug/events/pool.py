@@ -1,4 +1,4 @@
-"""Which overlapping windows a scorer is given, and what they say together of each moment."""
+"""Which overlapping windows a scorer is given, and what they say of any other window."""
 
 import math
 from collections.abc import Sequence
@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viewaug.data.protocol.untrimmed import Span
 from viewaug.events.footage import TIE, Footage
 from viewaug.events.scorer import Scorer
 
 _SHORTEST = 0.5
 _MOST_RATIO = 8
 """Of the longest window to the shortest. It bounds the frames that are held."""
-_SUITS = 0.35
-"""The width of the bell, over the log of their lengths' ratio, by which a class heeds a window."""
-_SHARPNESS = 2
-"""Scores are pooled as a mean of this power, since only windows that fit an event score high."""
+_TURN = 0.3
+"""The probability that must move between two windows, or that a class must have in both though
+the background wins, for a window between them to be scored."""
+_KEPT = 3
+"""Scores are kept for this many of the longest windows."""
 
 
 class _Density(NamedTuple):
@@ -23,14 +25,12 @@ class _Density(NamedTuple):
     """Windows of each length that cover a moment."""
     tolerance: float
     """The most by which a class's length differs from the nearest window's, as a factor."""
-    wait: float
-    """A moment is pooled this many windows' lengths later, when the window nearest it has ended."""
 
 
-_DENSE, _SPARSE = _Density(8, 1.2, 0.6), _Density(2, 1.6, 0.75)
+_DENSE, _SPARSE = _Density(8, 1.2), _Density(2, 1.6)
 
 
-def ladder(lengths: Sequence[float], tolerance: float) -> np.ndarray:
+def ladder(lengths: Sequence[float], tolerance: float = _DENSE.tolerance) -> np.ndarray:
     """The fewest lengths that leave each of these within a factor of `tolerance` of one."""
     groups: list[list[float]] = []
     for length in sorted(lengths):
@@ -40,58 +40,87 @@ def ladder(lengths: Sequence[float], tolerance: float) -> np.ndarray:
     return np.array([math.sqrt(group[0] * group[-1]) for group in groups])
 
 
+class _Scored(NamedTuple):
+    """Windows of one length, in order."""
+
+    middles: np.ndarray
+    scores: np.ndarray
+
+    def joined(self, other: "_Scored", oldest: float) -> "_Scored":
+        middles, scores = map(np.concatenate, zip(self, other, strict=True))
+        order = np.argsort(middles)
+        order = order[middles[order] > oldest]
+        return _Scored(middles[order], scores[order])
+
+    def doubts(self, newest: int, stride: float, named: np.ndarray) -> np.ndarray:
+        """Half way from each of the newest windows to the one before, if an event may be there."""
+        middles, scores = (each[-newest - 1 :] for each in self)
+        differ = np.abs(np.diff(scores, axis=0)).sum(1) / 2 > _TURN
+        lost = scores[:, named] * ~named[scores.argmax(1), None]
+        straddled = (lost[1:] + lost[:-1]).max(1) > _TURN
+        return middles[1:][(differ | straddled) & (np.diff(middles) < 1.5 * stride)] - stride / 2
+
+
 class Pool:
+    """A costly scorer gets few windows, and one more wherever its answer is in doubt."""
+
     def __init__(self, scorer: Scorer, durations: np.ndarray, seconds: float | None) -> None:
         """`durations` (classes,) is NaN for the background. `seconds` fixes the windows' length."""
         self.scorer, density = scorer, _SPARSE if scorer.costly else _DENSE
-        self._background = np.isnan(durations)
+        self._named = ~np.isnan(durations)
         longest = seconds or scorer.seconds
         shortest = seconds or min(max(longest / _MOST_RATIO, _SHORTEST), longest)
-        suited = durations.clip(shortest, longest)
-        self.lengths = ladder(suited[~self._background].tolist(), density.tolerance)
-        self.lag = float(density.wait * self.lengths.max())
-        """Footage up to a time is enough for the moments this many seconds before it."""
+        self.suited = durations[self._named].clip(shortest, longest).tolist()
+        """The length of window that suits each class."""
+        self.lengths = ladder(self.suited, density.tolerance)
         self._strides = self.lengths / density.overlap
-        misfit = np.nan_to_num(np.log(self.lengths[:, None] / suited))
-        self._suits = np.exp(-0.5 * (misfit / _SUITS) ** 2) + 1e-9
-        """(lengths, classes)."""
         self._next = np.zeros(len(self.lengths), int)
-        self._middles, self._kinds = np.empty(0), np.empty(0, int)
-        self._powers = np.empty((0, len(durations)))
+        self._scored = [_Scored(np.empty(0), np.empty((0, len(durations)))) for _ in self.lengths]
+
+    def lag(self, length: float) -> float:
+        """How long after a window of this length has ended the scorer's own are near enough."""
+        kind = self._nearest(length)
+        return float(self.lengths[kind] - length + self._strides[kind] * self.scorer.costly) / 2
 
     def advance(self, footage: Footage, origin: float, until: float, end: bool, skip: bool) -> None:
         """Score the windows that end by `until`, or at the `end` those whose middles do.
 
         Windows lie on a grid from `origin`. With `skip`, only the newest of each length is scored.
         """
-        middles, kinds = list[float](), list[int]()
+        wanted = []
         for kind, (length, stride) in enumerate(zip(self.lengths, self._strides, strict=True)):
             last = until - origin - (0 if end else length / 2)
             stop = max(math.floor(last / stride + 0.5 + TIE), self._next[kind], int(end))
             numbers = np.arange(max(self._next[kind], stop - 1 if skip else 0), stop)
             own, self._next[kind] = origin + (numbers + 0.5) * stride, stop
             near = own[:, None] + stride * np.array([-0.5, 0, 0.5])
-            middles += own[footage.present(near).any(axis=1)].tolist()
-            kinds += [kind] * (len(middles) - len(kinds))
-        if not middles:
-            return
-        halves = self.lengths[kinds] / 2
-        edges = np.column_stack([middles - halves, middles + halves]).clip(origin, until)
-        scores = self.scorer.score(footage, [(start, stop) for start, stop in edges.tolist()])
-        kept = self._middles > min(middles) - 4 * self.lag
-        self._middles = np.r_[self._middles[kept], middles]
-        self._kinds = np.r_[self._kinds[kept], kinds]
-        self._powers = np.r_[self._powers[kept], scores**_SHARPNESS]
+            wanted.append(own[footage.present(near).any(axis=1)])
+        self._score(footage, wanted, (origin, until))
+        if self.scorer.costly and not skip:
+            kinds = zip(self._scored, wanted, self._strides, strict=True)
+            between = [own.doubts(len(new), stride, self._named) for own, new, stride in kinds]
+            self._score(footage, between, (origin, until))
 
-    def at(self, times: np.ndarray) -> np.ndarray:
-        """Probabilities (times, classes). Where no window is near, the nearest speaks."""
-        if not len(self._middles):
-            return np.full((len(times), self._powers.shape[1]), 1 / self._powers.shape[1])
-        distances = np.abs(times[:, None] - self._middles) / (self.lengths[self._kinds] / 2)
-        weights = (1 - distances).clip(min=0) + 1e-6 / (1 + distances) ** 8
-        suits = self._suits[self._kinds]
-        scores = (weights @ (suits * self._powers) / (weights @ suits)) ** (1 / _SHARPNESS)
-        scores[:, self._background] = (1 - scores[:, ~self._background].sum(1, keepdims=True)).clip(
-            0
-        )
-        return scores / scores.sum(axis=1, keepdims=True)
+    def at(self, middles: np.ndarray, length: float) -> np.ndarray:
+        """Probabilities (middles, classes), from the scored windows of the nearest length."""
+        known, scores = self._scored[self._nearest(length)]
+        if not len(known):
+            return np.full((len(middles), scores.shape[1]), 1 / scores.shape[1])
+        return np.column_stack([np.interp(middles, known, each) for each in scores.T])
+
+    def _score(self, footage: Footage, wanted: list[np.ndarray], bounds: Span) -> None:
+        """`wanted` has the middles of the windows of each length."""
+        counts, middles = list(map(len, wanted)), np.concatenate(wanted)
+        if not len(middles):
+            return
+        halves = self.lengths.repeat(counts) / 2
+        edges = np.column_stack([middles - halves, middles + halves]).clip(*bounds)
+        scores = self.scorer.score(footage, [(start, stop) for start, stop in edges.tolist()])
+        oldest = middles.min() - _KEPT * self.lengths.max()
+        added = map(_Scored, wanted, np.split(scores, np.cumsum(counts)[:-1]))
+        self._scored = [
+            own.joined(new, oldest) for own, new in zip(self._scored, added, strict=True)
+        ]
+
+    def _nearest(self, length: float) -> int:
+        return int(np.abs(np.log(self.lengths / length)).argmin())

@@ -10,6 +10,10 @@ from viewaug.events.presence import Signs
 from viewaug.schema import Share, between, section
 
 _SHORTEST = 0.1
+_FLOOR = 0.01
+"""Added to each probability, so that no window is evidence of more than about 5 nats."""
+_RIVAL = 0.4
+"""What the likeliest other class counts against a class."""
 Seconds = Annotated[float, between(_SHORTEST, 1e7)]
 
 
@@ -27,12 +31,22 @@ class Duration:
 
 @section
 class Profile:
-    """A class is an event while it is likelier than `unknown` and `background * p(background)`."""
-
     durations: dict[str, Duration]
     signs: Signs = field(default_factory=Signs)
     unknown: Share = 0.0
+    """The least probability of an event's class."""
     background: Annotated[float, between(0, 1000)] = 0.3
+    """What the background's probability counts against a class."""
+    margin: Annotated[float, between(0, 10)] = 0.5
+    """The nats that a short event must have to spare: the best of many windows flatters it."""
+
+    def evidence(self, scores: np.ndarray, named: np.ndarray) -> np.ndarray:
+        """Probabilities (N, classes) -> nats (N, named) for each class's event against none."""
+        own, background = scores[:, named], scores[:, ~named].sum(1, keepdims=True)
+        second, best = np.sort(np.pad(own, ((0, 0), (1, 0))))[:, -2:].T[..., None]
+        against = self.background * background + _RIVAL * np.where(own == best, second, best)
+        against = np.where(own < self.unknown, np.maximum(against, self.unknown), against)
+        return np.log((own + _FLOOR) / (against + _FLOOR))
 
     def within(self, seconds: float) -> "Profile":
         """For footage of this length, which may hold only a part of a long event."""

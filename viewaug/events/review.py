@@ -18,8 +18,8 @@ _MISSED = 0.05
 """The share of rightly named clips whose scores lie below the level that sets `unknown`."""
 _LEEWAY = 0.25
 """That level is lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
-_BACKSTOP = 0.1
-"""The most `unknown` beside a background class, which a new camera's pauses may not resemble."""
+_SPARE, _MOST_MARGIN = 0.6, 2.2
+"""The margin is this share of the evidence that a rightly named clip typically has."""
 _BIASES = 2.0 ** np.linspace(-3, 2, 21)
 _PRIOR = 0.5
 """The errors that a factor of e in the background's weight must save."""
@@ -48,12 +48,16 @@ class Review:
     def with_thresholds(self, profile: Profile) -> Profile:
         if len(self._labels) < _FEWEST:
             return profile
-        right = self._scores.max(1)[self._scores.argmax(1) == self._labels]
-        unknown = _LEEWAY * float(np.quantile(right, _MISSED)) if len(right) else 0.0
-        if BACKGROUND not in self.classes:
-            return replace(profile, unknown=unknown)
-        weight = profile.background * self._best_bias()
-        return replace(profile, unknown=min(unknown, _BACKSTOP), background=weight)
+        named = np.array(self.classes) != BACKGROUND
+        if not named.all():
+            profile = replace(profile, background=profile.background * self._best_bias())
+        right = self._scores[(self._scores.argmax(1) == self._labels) & named[self._labels]]
+        if not len(right):
+            return profile
+        unknown = _LEEWAY * float(np.quantile(right.max(1), _MISSED))
+        typical = float(np.median(profile.evidence(right, named).max(1)))
+        margin = float(np.clip(_SPARE * typical, 0, _MOST_MARGIN))
+        return replace(profile, unknown=unknown, margin=margin)
 
     def _suspects(self, labels: np.ndarray, scores: np.ndarray) -> list[int]:
         """After confident learning (Northcutt et al., 2021), surest first."""
