@@ -109,10 +109,11 @@ def test_a_faint_class_is_no_event_though_the_background_is_fainter():
 
 
 def test_the_margin_asks_less_of_a_model_that_is_seldom_sure():
-    def margin(p):
-        return reviewed(["a", "b"], [("a", [p, 1 - p])] * 9)[1].margin
+    def margin(p, other):
+        return reviewed([other, "a"], [("a", [1 - p, p])] * 9)[1].margin
 
-    assert 0 < margin(0.6) < margin(0.8) < margin(0.99) == margin(0.999)
+    assert 0 < margin(0.6, BACKGROUND) < margin(0.99, BACKGROUND) == margin(0.999, BACKGROUND)
+    assert 0 < margin(0.6, "b") < margin(0.99, "b") < margin(0.99, BACKGROUND)
 
 
 def test_without_a_background_the_threshold_follows_the_held_out_scores():

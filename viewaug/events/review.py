@@ -20,6 +20,9 @@ _LEEWAY = 0.25
 """That level is lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
 _SPARE, _MOST_MARGIN = 0.6, 2.2
 """The margin is this share of the evidence that a rightly named clip typically has."""
+_TRIMMED_MARGIN = 1.0
+"""The most without a background. Trimmed clips hide how long an activity may go on, and one that
+goes on must only keep its lead over the other classes."""
 _BIASES = 2.0 ** np.linspace(-3, 2, 21)
 _PRIOR = 0.5
 """The errors that a factor of e in the background's weight must save."""
@@ -56,7 +59,8 @@ class Review:
             return profile
         unknown = _LEEWAY * float(np.quantile(right.max(1), _MISSED))
         typical = float(np.median(profile.evidence(right, named).max(1)))
-        margin = float(np.clip(_SPARE * typical, 0, _MOST_MARGIN))
+        most = _TRIMMED_MARGIN if named.all() else _MOST_MARGIN
+        margin = float(np.clip(_SPARE * typical, 0, most))
         return replace(profile, unknown=unknown, margin=margin)
 
     def _suspects(self, labels: np.ndarray, scores: np.ndarray) -> list[int]:

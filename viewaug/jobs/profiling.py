@@ -91,22 +91,27 @@ def recogniser_of(model: Method, profile: Profile, run: Path) -> Recogniser:
 def _shows_people(model: Method, run: Path) -> bool:
     """Without the training clips, people are assumed."""
     name = detector_of(model.scorers().values()) or DetectorName()
-    known = False
-    with suppress(UserError):
-        if (clips := _training_clips(run)) and not _people_in(clips, name, Cache(default_cache())):
-            return False
-        known = bool(clips)
+    if (known := _people_in_run(run, name)) is False:
+        return False
     try:
         name.load()
     except UserError as error:
         say(f"{error}\nWithout it, only a scene in which nothing moves counts as empty.")
         return False
-    if not known:
+    if known is None:
         say(
             "The run's training clips are not at hand, so they are taken to show people, and a "
             "scene without people counts as empty. docs/events.md says how to change that."
         )
     return True
+
+
+def _people_in_run(run: Path, name: DetectorName) -> bool | None:
+    """None if its training clips, or the detector, cannot be had."""
+    with suppress(UserError):
+        if clips := _training_clips(run):
+            return _people_in(clips, name, Cache(default_cache()))
+    return None
 
 
 def _people_in(clips: Sequence[Clip], name: DetectorName, cache: Cache) -> bool:
