@@ -18,7 +18,7 @@ _MISSED = 0.05
 """The share of rightly named clips whose scores lie below the level that sets `unknown`."""
 _LEEWAY = 0.25
 """That level is lowered by this factor: scores fall on new cameras, and in ill-fitting windows."""
-_SPARE, _MOST_MARGIN = 0.6, 2.2
+_SPARE, _MOST_MARGIN = 0.6, 2.0
 """The margin is this share of the evidence that a rightly named clip typically has."""
 _TRIMMED_MARGIN = 1.0
 """The most without a background. Trimmed clips hide how long an activity may go on, and one that
