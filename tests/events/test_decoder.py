@@ -78,12 +78,6 @@ def test_the_margin_holds_back_a_short_event_and_not_a_long_one():
     assert timeline([("enter", 2), (None, 9), ("meal", 300)], strict) == [("meal", 11, 311)]
 
 
-def test_a_clip_of_one_event_needs_no_margin():
-    strict = Profile(SHORT, margin=3)
-    assert timeline([("enter", 2)], strict.within(2)) == [("enter", 0, 2)]
-    assert timeline([("enter", 2)], strict.within(60)) == []
-
-
 def test_an_unsure_class_is_unknown():
     sure, unsure = (Profile(PROFILE.durations, unknown=level) for level in (0.2, 0.95))
     assert timeline([("enter", 3)], sure) and not timeline([("enter", 3)], unsure)

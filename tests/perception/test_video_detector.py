@@ -47,7 +47,7 @@ def test_someone_who_sits_still_in_fading_light_is_kept_and_seldom_looked_at(noi
 def test_someone_far_away_is_seen_as_they_come_and_as_they_go(noise, light):
     camera, scenes = Camera(noise), [[], [], [FAR], [FAR], []]
     assert [camera(t, *people, light=light) for t, people in enumerate(scenes)] == scenes
-    assert camera.looks == [(0, 480), (2, 480)]  # The empty room is known by then.
+    assert camera.looks == [(0, 480), (2, 480), (4, 480)]
 
 
 def test_an_empty_scene_is_looked_at_ever_more_seldom_until_somebody_comes():
@@ -77,9 +77,15 @@ def test_fidgeting_keeps_a_box_and_reaching_out_does_not():
 def test_a_loose_box_outlasts_gestures_and_not_the_person():
     camera = Camera(stirring=LOOSE)
     camera(0, SITTER)
-    for time in range(1, 5):
-        assert camera(time, SITTER, hand=[((50, 70 + 5 * time, 95, 110 + 5 * time), 200)])
+    for t in range(1, 5):
+        assert camera(t, SITTER, hand=[((50, 70 + 5 * t, 95, 110 + 5 * t), 200)])
     assert camera(5) == [] and [time for time, _ in camera.looks] == [0, 5]
+
+
+def test_a_loose_box_goes_soon_after_somebody_who_was_mostly_hidden():
+    camera, screen = Camera(stirring=LOOSE), [((40, 90, 100, 180), 200)]
+    found = [camera(t, *[SITTER][: t < 1], hand=screen) for t in range(4)]
+    assert found[0] == [SITTER] and found[2:] == [[], []]
 
 
 def test_the_light_switch_another_size_and_a_step_back_in_time_are_looked_at():

@@ -18,14 +18,14 @@ _STEPS = 8
 """Moments in the shortest window. An event starts and ends between two of them."""
 _LONG = 1.25
 """A class is long if it usually lasts this many times its window."""
-_MOST = 2.5
+_CEILING = 2.5
 """A window's evidence levels off here, or a class that is sure would crowd out its neighbours."""
 _SUITS = 0.4
 """The width of the bell, over the log of their lengths' ratio, by which a window suits a class."""
 _GAP, _ABSENT = -1.0, -6.0
 """The evidence for an event between two of its windows, and in an empty scene."""
 _COST, _COST_POWER = 0.7, 0.75
-"""An event starts at a cost of this many nats, times a short one's seconds to this power."""
+"""An event starts at a cost of this many nats, times its `Duration.short` to this power."""
 _WEAK = 0.5
 """The decoder waits as long as this evidence takes to repay the cost, and then it decides."""
 _NOTHING = 0
@@ -83,7 +83,9 @@ class Decoder:
             self.probes.append(Probe(max(suited), (max(suited) - self.step) / 2))
             self._spans.append(1)
         self._costs = np.r_[0, _COST * short**_COST_POWER]
-        self._waits = np.maximum(self._costs / _WEAK, self.step * max(self._spans))
+        self._reach = max(self._spans) + max(self._spans) // _STEPS
+        """Moments that stay open: a little over a window, in case the next one fits better."""
+        self._waits = np.maximum(self._costs / _WEAK, self.step * self._reach)
         self._reset()
 
     @property
@@ -116,7 +118,7 @@ class Decoder:
     def _reset(self) -> None:
         totals = np.r_[0, np.full(len(self._labels) - 1, -np.inf)]
         first = _Paths(totals, np.empty((len(totals), 0), np.int16))
-        self._history = deque([first], maxlen=max(self._spans))
+        self._history = deque([first], maxlen=self._reach)
         """The paths at each moment from which a window may yet start."""
         self._moments: deque[tuple[float, float]] = deque()
         self._scores = np.empty((0, len(totals)))
@@ -133,7 +135,7 @@ class Decoder:
     def _add_windows(self, paths: _Paths, scores: np.ndarray) -> None:
         """Improve `paths` with the windows of this moment."""
         evidence = self._profile.evidence(scores, self._named) - self._handicaps
-        evidence = np.where(np.isinf(self._handicaps), -np.inf, _MOST * np.tanh(evidence / _MOST))
+        evidence = np.where(np.isinf(evidence), evidence, _CEILING * np.tanh(evidence / _CEILING))
         for span, gains, own in zip(self._spans, evidence, scores[:, self._named], strict=True):
             span = min(span, len(self._history))
             before, seconds = self._history[-span], self._moments[-1][1] - self._moments[-span][0]
@@ -150,16 +152,16 @@ class Decoder:
 
     def _settled(self, now: float) -> int:
         """How many moments are out of any window's reach, and either agreed on or overdue."""
-        newest, beyond = self._history[-1], len(self._moments) - len(self._history) + 1
+        newest, out_of_reach = self._history[-1], len(self._moments) - len(self._history) + 1
         totals = np.array([paths.totals for paths in self._history])
         contenders = np.isfinite(totals) & (totals >= totals.max(1, keepdims=True) - self._costs)
-        for number, best in enumerate(newest.states[newest.totals.argmax(), :beyond]):
+        for number, best in enumerate(newest.states[newest.totals.argmax(), :out_of_reach]):
             states = np.array([paths.states[:, number] for paths in self._history])
             rivals, waited = states[contenders], now - self._moments[number][0]
             if (rivals != best).any() and waited < self._waits[rivals].max() - TIE:
                 return number
             contenders &= states == best
-        return beyond
+        return out_of_reach
 
     def _decide(self, count: int) -> list[Event]:
         """Settle the oldest moments as the best path has them."""

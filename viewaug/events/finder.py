@@ -9,7 +9,6 @@ import numpy as np
 
 from viewaug.data.cache.framing import resize
 from viewaug.data.clip import Clip
-from viewaug.errors import UserError
 from viewaug.events.decoder import Decoder
 from viewaug.events.footage import TIE, Footage, Look
 from viewaug.events.lookout import SEARCH, Lookout
@@ -42,6 +41,9 @@ class Recogniser:
     def within(self, seconds: float) -> "Recogniser":
         return replace(self, profile=self.profile.within(seconds))
 
+    def without_margin(self) -> "Recogniser":
+        return replace(self, profile=replace(self.profile, margin=0.0))
+
     def lookout(self, size: tuple[int, int]) -> Lookout:
         detector = detector_of(self.scorers().values())
         return Lookout(self.profile.signs, self.needs_people, detector, size)
@@ -69,7 +71,8 @@ class EventFinder:
         self._decoder = Decoder(model.classes, profile, suited)
         self._longest, self._step = max(suited), self._decoder.step
         probes = self._decoder.probes
-        self._lag = max(0, *(p.ahead + pool.lag(p.length) for pool in pools for p in probes))
+        self._lag = max(p.ahead + pool.lag(p.length) for pool in pools for p in probes)
+        self._memory = max(self._longest, *(pool.memory for pool in pools))
         useful = max(2 * pool.scorer.frames / pool.lengths.min() for pool in pools)
         self.rate = float(max(min(useful, _MOST_RATE, _MOST_FRAMES / self._longest), 1 / GLANCE))
         """The frames a second that it uses. It ignores any more."""
@@ -108,7 +111,7 @@ class EventFinder:
         self._hurried |= hurry
         if not hurry and time >= self._due - 0.5 / self.rate - TIE:
             events += self._look(footage, time, end=False)
-        footage.forget(time - self._longest - 2 * SEARCH)
+        footage.forget(time - self._memory - 2 * SEARCH)
         return events
 
     def flush(self) -> list[Event]:
@@ -139,6 +142,8 @@ class EventFinder:
         self._lookout = self._model.lookout(shrunk(frame.shape[1::-1], self.side))
         self._shape, self._steps, self._hurried = frame.shape, 0, False
         self._origin = self._seen = self._due = time
+        self._arrival = time
+        """When the scene was last empty. No window has its middle before that."""
         self._footage = Footage(self.rate, self.source)
         return self._footage
 
@@ -170,17 +175,25 @@ class EventFinder:
 
     def _decode(self, footage: Footage, edges: np.ndarray) -> list[Event]:
         present, events = footage.present((edges[:-1] + edges[1:]) / 2), []
-        probes = self._decoder.probes
+        arrivals = np.maximum.accumulate(
+            np.r_[self._arrival, np.where(present, -np.inf, edges[1:])]
+        )
+        self._arrival, probes = arrivals[-1], self._decoder.probes
         scores = np.zeros((len(present), len(probes), len(self._model.classes)))
         for kind, (length, ahead) in enumerate(probes if present.any() else ()):
-            middles = edges[1:][present] + ahead - length / 2
-            each = {name: pool.at(middles, length) for name, pool in self._pools.items()}
-            scores[present, kind] = self._model.combine(each)
-        if not np.isfinite(scores).all():
-            raise UserError("The run's model gives scores that are not finite: it has diverged.")
+            scores[:, kind] = self._at((edges[1:] + ahead - length / 2).clip(arrivals[1:]), length)
         for number, (start, stop) in enumerate(pairwise(edges.tolist())):
             events += self._decoder.push(start, stop, scores[number] if present[number] else None)
         return events
+
+    def _at(self, middles: np.ndarray, length: float) -> np.ndarray:
+        """Probabilities (middles, classes), or zeros where a stream has scored nothing near."""
+        each = {name: pool.at(middles, length) for name, pool in self._pools.items()}
+        known = np.isfinite(sum(each.values())).all(axis=1)
+        scores = np.zeros((len(middles), len(self._model.classes)))
+        if known.any():
+            scores[known] = self._model.combine({name: own[known] for name, own in each.items()})
+        return scores
 
 
 def _given(

@@ -13,6 +13,8 @@ from viewaug.video.info import Grid, VideoInfo
 
 TIE = 1e-6
 """Settles exact halves one way, so that no result depends on the rounding of the clock's origin."""
+_DOORWAY = 1.0
+"""Seconds."""
 
 
 class Look(NamedTuple):
@@ -57,9 +59,14 @@ class Footage:
         del self.looks[: max(bisect_left(self.looks, before, key=lambda look: look.time) - 1, 0)]
 
     def present(self, times: np.ndarray) -> np.ndarray:
-        """Whether the look before or after each time saw anything: one in a doorway is missed."""
-        looked, present, *_ = zip(*self.looks, strict=True)
-        return np.interp(times, looked, present) > TIE
+        """Whether each time lies between two looks that saw something, or just beside one.
+
+        Somebody is in the doorway for a moment before the detector finds them, and after.
+        """
+        looked, present = map(np.array, zip(*(look[:2] for look in self.looks), strict=True))
+        share = np.interp(times, looked, present)
+        beside = (np.abs(times[..., None] - looked[present]) < _DOORWAY + TIE).any(-1)
+        return (share > 1 - TIE) | ((share > TIE) & beside)
 
     def sightings(self, span: Span) -> Sightings | None:
         """The looks in a span and the one on each side of it, timed from its start."""

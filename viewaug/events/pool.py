@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from viewaug.data.protocol.untrimmed import Span
+from viewaug.errors import UserError
 from viewaug.events.footage import TIE, Footage
 from viewaug.events.scorer import Scorer
 
 _SHORTEST = 0.5
 _MOST_RATIO = 8
 """Of the longest window to the shortest. It bounds the frames that are held."""
-_TURN = 0.3
+_DOUBT = 0.3
 """The probability that must move between two windows, or that a class must have in both though
 the background wins, for a window between them to be scored."""
 _KEPT = 3
@@ -52,13 +53,13 @@ class _Scored(NamedTuple):
         order = order[middles[order] > oldest]
         return _Scored(middles[order], scores[order])
 
-    def doubts(self, newest: int, stride: float, named: np.ndarray) -> np.ndarray:
+    def doubtful_gaps(self, newest: int, stride: float, named: np.ndarray) -> np.ndarray:
         """Half way from each of the newest windows to the one before, if an event may be there."""
         middles, scores = (each[-newest - 1 :] for each in self)
-        differ = np.abs(np.diff(scores, axis=0)).sum(1) / 2 > _TURN
-        lost = scores[:, named] * ~named[scores.argmax(1), None]
-        straddled = (lost[1:] + lost[:-1]).max(1) > _TURN
-        return middles[1:][(differ | straddled) & (np.diff(middles) < 1.5 * stride)] - stride / 2
+        disagree = np.abs(np.diff(scores, axis=0)).sum(1) / 2 > _DOUBT
+        runners_up = scores[:, named] * ~named[scores.argmax(1), None]
+        straddle = (runners_up[1:] + runners_up[:-1]).max(1) > _DOUBT
+        return middles[1:][(disagree | straddle) & (np.diff(middles) < 1.5 * stride)] - stride / 2
 
 
 class Pool:
@@ -74,13 +75,16 @@ class Pool:
         """The length of window that suits each class."""
         self.lengths = ladder(self.suited, density.tolerance)
         self._strides = self.lengths / density.overlap
+        self.memory = float((self.lengths + self._strides / 2 * scorer.costly).max())
+        """The seconds of footage that it may yet ask about."""
         self._next = np.zeros(len(self.lengths), int)
         self._scored = [_Scored(np.empty(0), np.empty((0, len(durations)))) for _ in self.lengths]
 
     def lag(self, length: float) -> float:
         """How long after a window of this length has ended the scorer's own are near enough."""
         kind = self._nearest(length)
-        return float(self.lengths[kind] - length + self._strides[kind] * self.scorer.costly) / 2
+        spare = self.lengths[kind] - length + self._strides[kind] * self.scorer.costly
+        return max(float(spare) / 2, 0.0)
 
     def advance(self, footage: Footage, origin: float, until: float, end: bool, skip: bool) -> None:
         """Score the windows that end by `until`, or at the `end` those whose middles do.
@@ -98,15 +102,23 @@ class Pool:
         self._score(footage, wanted, (origin, until))
         if self.scorer.costly and not skip:
             kinds = zip(self._scored, wanted, self._strides, strict=True)
-            between = [own.doubts(len(new), stride, self._named) for own, new, stride in kinds]
+            between = [
+                own.doubtful_gaps(len(new), stride, self._named) for own, new, stride in kinds
+            ]
             self._score(footage, between, (origin, until))
 
     def at(self, middles: np.ndarray, length: float) -> np.ndarray:
-        """Probabilities (middles, classes), from the scored windows of the nearest length."""
-        known, scores = self._scored[self._nearest(length)]
-        if not len(known):
-            return np.full((len(middles), scores.shape[1]), 1 / scores.shape[1])
-        return np.column_stack([np.interp(middles, known, each) for each in scores.T])
+        """Probabilities (middles, classes), from the scored windows of the nearest length.
+
+        They are NaN where none of those covers the middle.
+        """
+        kind = self._nearest(length)
+        known, scores = self._scored[kind]
+        covered = (np.abs(middles[:, None] - known) <= self.lengths[kind] / 2 + TIE).any(1)
+        found = np.full((len(middles), scores.shape[1]), np.nan)
+        if covered.any():
+            found[covered] = np.transpose([np.interp(middles[covered], known, s) for s in scores.T])
+        return found
 
     def _score(self, footage: Footage, wanted: list[np.ndarray], bounds: Span) -> None:
         """`wanted` has the middles of the windows of each length."""
@@ -116,6 +128,8 @@ class Pool:
         halves = self.lengths.repeat(counts) / 2
         edges = np.column_stack([middles - halves, middles + halves]).clip(*bounds)
         scores = self.scorer.score(footage, [(start, stop) for start, stop in edges.tolist()])
+        if not np.isfinite(scores).all():
+            raise UserError("The run's model gives scores that are not finite: it has diverged.")
         oldest = middles.min() - _KEPT * self.lengths.max()
         added = map(_Scored, wanted, np.split(scores, np.cumsum(counts)[:-1]))
         self._scored = [

@@ -49,13 +49,9 @@ class Profile:
         return np.log((own + _FLOOR) / (against + _FLOOR))
 
     def within(self, seconds: float) -> "Profile":
-        """For footage of this length, which may hold only a part of a long event.
-
-        If it is not much longer than one event, no window is the best of many.
-        """
+        """For footage of this length, which may hold only a part of a long event."""
         durations = {
             name: Duration(max(min(own.short, seconds / 2), _SHORTEST), own.usual)
             for name, own in self.durations.items()
         }
-        is_clip = seconds <= 2 * np.median([own.usual for own in durations.values()])
-        return replace(self, durations=durations, margin=0.0 if is_clip else self.margin)
+        return replace(self, durations=durations)

@@ -46,8 +46,8 @@ def find_examples(model: Recogniser, videos: Sequence[Clip], seed: int) -> Examp
     _require_enough(lengths, window)
     parts = [part for pair in zip(videos, lengths, strict=True) for part in _parts(*pair, window)]
     # The events that a new camera makes doubtful are those that there is most to learn from.
-    eager = replace(model, profile=replace(model.profile.within(_PART * window), margin=0.0))
-    rng, finder = np.random.default_rng(seed), EventFinder(eager)
+    finder = EventFinder(model.within(_PART * window).without_margin())
+    rng = np.random.default_rng(seed)
     events: list[list[Clip]] = []
     pauses: list[Clip] = []
     seconds = 0.0

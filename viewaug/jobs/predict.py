@@ -34,8 +34,10 @@ def predict_clip(
 ) -> tuple[np.ndarray, list[Event]]:
     """The video's probabilities (classes but the background), and its timeline."""
     duration, classes = info_of(clip).duration, named(model.classes)
-    finder = EventFinder(recogniser.within(duration), seconds)
     window = seconds or max(scorer.seconds for scorer in model.scorers().values())
+    if duration <= 2 * window:  # None of so few windows is the best by luck.
+        recogniser = recogniser.without_margin()
+    finder = EventFinder(recogniser.within(duration), seconds)
     if duration > _CLIP_WINDOWS * window:
         timeline = scan(finder, clip)
         return _shares(timeline, classes), timeline

@@ -38,17 +38,6 @@ TIGHT, LOOSE = Stirring(0.1, 0.03, 3.0), Stirring(0.35, 0.1, 6.0)
 """The second suits a box that gets a margin, or that only says that somebody is there."""
 
 
-class _Look(NamedTuple):
-    small: np.ndarray
-    """The frame's thumbnail."""
-    found: np.ndarray
-    time: float
-
-    def stands_for(self, small: np.ndarray, time: float) -> bool:
-        recent = 0 <= time - self.time < _EMPTY_REST
-        return recent and changed(self.small, small).sum() < _FEWEST_CELLS
-
-
 class VideoDetector:
     """Call it with the frames of one video, in order. Not to be shared between threads.
 
@@ -59,36 +48,34 @@ class VideoDetector:
         self, detector: Detector, side: int = DETECTION_SIDE, stirring: Stirring = TIGHT
     ) -> None:
         self._detector, self._side, self._stirring = detector, side, stirring
-        self._last = _Look(np.empty((0, 0, 3), np.float32), np.empty((0, 5), np.float32), -np.inf)
-        self._vacant: _Look | None = None
-        """The scene at rest with nobody in it, to which it returns when they leave."""
+        self._seen = self._previous = np.empty((0, 0, 3), np.float32)
+        self._found = np.empty((0, 5), np.float32)
         self._searched = -np.inf
         self._empty_since = np.inf
 
     def __call__(self, frame: np.ndarray, time: float) -> np.ndarray:
         """Uint8 RGB (H,W,3) at `time` seconds, to its people (N,5) as a `Detector` gives them."""
         small = thumbnail(frame)
-        change = changed(self._last.small, small)
-        unchanged = change.sum() < _FEWEST_CELLS
-        if not unchanged and self._vacant and self._vacant.stands_for(small, time):
-            self._last, self._searched, unchanged = self._vacant, time, True
-            change[:] = False
-        people = self._last.found[self._last.found[:, 4] >= _LIKELY, :4]
-        if unchanged and not len(people):
-            self._vacant = self._last
+        change = changed(self._seen, small)
+        previous, self._previous = self._previous, small
+        # Somebody who has left leaves stillness behind, and may have changed little of their box.
+        loose = self._stirring != TIGHT and changed(previous, small).sum() >= _FEWEST_CELLS
+        stirring = self._stirring if loose else TIGHT
+        people = self._found[self._found[:, 4] >= _LIKELY, :4]
         self._empty_since = np.inf if len(people) else min(self._empty_since, time)
         still = np.clip(self._searched - self._empty_since, _STILL_REST, _EMPTY_REST)
-        if 0 <= time - self._searched < (still if unchanged else self._stirring.seconds):
-            if _beyond_stirring(change, people, self._stirring).sum() < _FEWEST_CELLS:
-                return self._last.found.copy()
+        rest = still if change.sum() < _FEWEST_CELLS else self._stirring.seconds
+        if 0 <= time - self._searched < rest:
+            if _beyond_stirring(change, people, stirring).sum() < _FEWEST_CELLS:
+                return self._found.copy()
             if self._side > _COARSE_SIDE and _are_large(people, change.shape):
-                return self._look(frame, small, time, _COARSE_SIDE)
+                return self._look(frame, small, _COARSE_SIDE)
         self._searched = time
-        return self._look(frame, small, time, self._side)
+        return self._look(frame, small, self._side)
 
-    def _look(self, frame: np.ndarray, small: np.ndarray, time: float, side: int) -> np.ndarray:
-        self._last = _Look(small, self._detector(frame, side), time)
-        return self._last.found.copy()
+    def _look(self, frame: np.ndarray, small: np.ndarray, side: int) -> np.ndarray:
+        self._seen, self._found = small, self._detector(frame, side)
+        return self._found.copy()
 
 
 def _beyond_stirring(change: np.ndarray, people: np.ndarray, most: Stirring) -> np.ndarray:
