@@ -238,6 +238,14 @@ def test_a_videos_label_is_one_of_its_events(trimmed):
     assert [event.label for event in found.timeline] == [found.label] == ["red"]
 
 
+def test_a_short_video_needs_no_margin(untrimmed, tmp_path):
+    file = shutil.copytree(untrimmed.folder, tmp_path / "run") / "decoding.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"margin": 10}))
+    strict, script = viewaug.load(file.parent), [("red", 2), ("other", 2)]
+    assert strict.predict(frames_of(script), fps=FPS).label == "red"
+    assert strict.predict(frames_of(script * 3), fps=FPS).label is None
+
+
 def test_the_command_says_that_there_is_no_event(trimmed, tmp_path, capsys):
     write_video(video := tmp_path / "empty.mp4", frames_of([("empty", 2)]), FPS)
     main(["predict", str(trimmed.folder), str(video)])

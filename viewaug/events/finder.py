@@ -41,9 +41,6 @@ class Recogniser:
     def within(self, seconds: float) -> "Recogniser":
         return replace(self, profile=self.profile.within(seconds))
 
-    def without_margin(self) -> "Recogniser":
-        return replace(self, profile=replace(self.profile, margin=0.0))
-
     def lookout(self, size: tuple[int, int]) -> Lookout:
         detector = detector_of(self.scorers().values())
         return Lookout(self.profile.signs, self.needs_people, detector, size)

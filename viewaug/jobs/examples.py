@@ -45,9 +45,7 @@ def find_examples(model: Recogniser, videos: Sequence[Clip], seed: int) -> Examp
     lengths = _lengths(videos)
     _require_enough(lengths, window)
     parts = [part for pair in zip(videos, lengths, strict=True) for part in _parts(*pair, window)]
-    # The events that a new camera makes doubtful are those that there is most to learn from.
-    finder = EventFinder(model.within(_PART * window).without_margin())
-    rng = np.random.default_rng(seed)
+    rng, finder = np.random.default_rng(seed), EventFinder(model.within(_PART * window))
     events: list[list[Clip]] = []
     pauses: list[Clip] = []
     seconds = 0.0

@@ -36,7 +36,7 @@ def predict_clip(
     duration, classes = info_of(clip).duration, named(model.classes)
     window = seconds or max(scorer.seconds for scorer in model.scorers().values())
     if duration <= 2 * window:  # None of so few windows is the best by luck.
-        recogniser = recogniser.without_margin()
+        recogniser = replace(recogniser, profile=replace(recogniser.profile, margin=0.0))
     finder = EventFinder(recogniser.within(duration), seconds)
     if duration > _CLIP_WINDOWS * window:
         timeline = scan(finder, clip)
