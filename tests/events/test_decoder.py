@@ -68,7 +68,8 @@ def test_a_short_event_is_announced_promptly_beside_a_long_class():
 
 
 def test_a_short_event_amid_other_activity_is_the_window_that_fits_it():
-    (began, told), (ended, told_again) = notices([(BACKGROUND, 9), ("enter", 2), (BACKGROUND, 9)])
+    script = [(BACKGROUND, 9), ("enter", 2), (BACKGROUND, 9)]
+    (began, told), (ended, told_again) = notices(script, Profile(PROFILE.durations, margin=2))
     assert (began.start, ended.end) == (9, 11)
     assert max(told - 9, told_again - 11) <= 2 + 4.5
 

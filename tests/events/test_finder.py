@@ -56,6 +56,12 @@ def test_a_visit_owes_nothing_to_the_one_before(costly, comes):
     assert timeline(script, Shares(costly)) == expected
 
 
+@pytest.mark.parametrize("seconds", [6, 7, 13])
+def test_an_event_may_outlast_its_window_by_any_time(seconds):
+    script = [(BACKGROUND, 5), ("sit", seconds), (BACKGROUND, 9)]
+    assert timeline(script, Shares(False)) == near(("sit", 5, 5 + seconds))
+
+
 def test_nothing_is_found_before_the_first_window_has_been_scored():
     profile = Profile(PROFILE.durations, PROFILE.signs, margin=0)
     assert timeline([(BACKGROUND, 30)], Shares(False), profile, window=10) == []

@@ -22,6 +22,10 @@ _CEILING = 2.5
 """A window's evidence levels off here, or a class that is sure would crowd out its neighbours."""
 _SUITS = 0.4
 """The width of the bell, over the log of their lengths' ratio, by which a window suits a class."""
+_STEADY = 0.9
+"""The share of its recent best probability at which a class goes on."""
+_SLIVER = 1.5
+"""A pause of fewer moments is only where two windows failed to meet, and joins the next event."""
 _GAP, _ABSENT = -1.0, -6.0
 """The evidence for an event between two of its windows, and in an empty scene."""
 _COST, _COST_POWER = 0.7, 0.75
@@ -53,7 +57,7 @@ class Probe(NamedTuple):
 class Decoder:
     """It finds the sequence of events with the most evidence, less a cost for each.
 
-    A short event is the window that fits it, or a few of them end to end. A long one is a run of
+    A short event is the window that fits it, and any that go on from there. A long one is a run of
     moments, each judged by the window around it. It costs more, so that a doubtful half minute
     does not split a meal.
     """
@@ -91,7 +95,7 @@ class Decoder:
     @property
     def delay(self) -> float:
         """The most seconds for which a moment stays undecided."""
-        return float(self._waits.max())
+        return float(self._waits.max()) + self.step
 
     def push(self, start: float, end: float, scores: np.ndarray | None) -> list[Event]:
         """The next moment, with the probabilities (probes, classes) of its windows.
@@ -123,7 +127,7 @@ class Decoder:
         self._moments: deque[tuple[float, float]] = deque()
         self._scores = np.empty((0, len(totals)))
         """(moments, states): the highest probability of any window over each undecided moment."""
-        self._state, self._open, self._sum = _NOTHING, Event(0, 0, "", 0), 0.0
+        self._state, self._open, self._sum = _NOTHING, Event(-np.inf, None, "", 0), 0.0
 
     def _waited(self, evidence: float) -> _Paths:
         """The paths after a moment that no window covers."""
@@ -149,6 +153,15 @@ class Decoder:
             paths.states[better, -span:] = better[:, None]
             recent = self._scores[-span:, 1:]
             np.maximum(recent, own, out=recent, where=np.isfinite(gains))
+            self._prolong(paths, np.where(own >= _STEADY * recent[0], gains, -np.inf))
+
+    def _prolong(self, paths: _Paths, gains: np.ndarray) -> None:
+        """An event goes on, a moment at a time, while its class's windows stay as sure."""
+        last, (start, end) = self._history[-1], self._moments[-1]
+        totals = last.totals + (end - start) * np.r_[-np.inf, gains]
+        better = np.flatnonzero(totals > paths.totals)
+        paths.totals[better] = totals[better]
+        paths.states[better] = np.column_stack([last.states[better], better])
 
     def _settled(self, now: float) -> int:
         """How many moments are out of any window's reach, and either agreed on or overdue."""
@@ -175,6 +188,8 @@ class Decoder:
             start, end = self._moments.popleft()
             if state != self._state:
                 events += self._close()
+                if self._state == _NOTHING and start - self._open.start < _SLIVER * self.step:
+                    start = self._open.start
                 self._state, self._sum = state, 0.0
                 self._open = Event(round(start, 3), None, self._labels[state], float(scores[state]))
                 events += [self._open] * int(state != _NOTHING)

@@ -140,7 +140,7 @@ class EventFinder:
         self._shape, self._steps, self._hurried = frame.shape, 0, False
         self._origin = self._seen = self._due = time
         self._arrival = time
-        """When the scene was last empty. No window has its middle before that."""
+        """When the scene was last empty."""
         self._footage = Footage(self.rate, self.source)
         return self._footage
 
@@ -178,14 +178,15 @@ class EventFinder:
         self._arrival, probes = arrivals[-1], self._decoder.probes
         scores = np.zeros((len(present), len(probes), len(self._model.classes)))
         for kind, (length, ahead) in enumerate(probes if present.any() else ()):
-            scores[:, kind] = self._at((edges[1:] + ahead - length / 2).clip(arrivals[1:]), length)
+            scores[:, kind] = self._at(edges[1:] + ahead - length / 2, length, arrivals[1:])
         for number, (start, stop) in enumerate(pairwise(edges.tolist())):
             events += self._decoder.push(start, stop, scores[number] if present[number] else None)
         return events
 
-    def _at(self, middles: np.ndarray, length: float) -> np.ndarray:
-        """Probabilities (middles, classes), or zeros where a stream has scored nothing near."""
-        each = {name: pool.at(middles, length) for name, pool in self._pools.items()}
+    def _at(self, middles: np.ndarray, length: float, arrivals: np.ndarray) -> np.ndarray:
+        """Probabilities (middles, classes), or zeros while a stream has seen none of this visit."""
+        middles = middles.clip(arrivals)
+        each = {name: pool.at(middles, length, arrivals) for name, pool in self._pools.items()}
         known = np.isfinite(sum(each.values())).all(axis=1)
         scores = np.zeros((len(middles), len(self._model.classes)))
         if known.any():

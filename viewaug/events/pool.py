@@ -107,14 +107,14 @@ class Pool:
             ]
             self._score(footage, between, (origin, until))
 
-    def at(self, middles: np.ndarray, length: float) -> np.ndarray:
+    def at(self, middles: np.ndarray, length: float, since: np.ndarray) -> np.ndarray:
         """Probabilities (middles, classes), from the scored windows of the nearest length.
 
-        They are NaN where none of those covers the middle.
+        Each is NaN until there is such a window from about its time in `since`, or later.
         """
         kind = self._nearest(length)
         known, scores = self._scored[kind]
-        covered = (np.abs(middles[:, None] - known) <= self.lengths[kind] / 2 + TIE).any(1)
+        covered = known.max(initial=-np.inf) >= since - self._strides[kind] / 2 - TIE
         found = np.full((len(middles), scores.shape[1]), np.nan)
         if covered.any():
             found[covered] = np.transpose([np.interp(middles[covered], known, s) for s in scores.T])

@@ -37,7 +37,7 @@ class Profile:
     """The least probability of an event's class."""
     background: Annotated[float, between(0, 1000)] = 0.3
     """What the background's probability counts against a class."""
-    margin: Annotated[float, between(0, 10)] = 0.5
+    margin: Annotated[float, between(0, 10)] = 0.0
     """The nats that a short event must have to spare: the best of many windows flatters it."""
 
     def evidence(self, scores: np.ndarray, named: np.ndarray) -> np.ndarray:
