@@ -27,7 +27,8 @@ from viewaug.runs.folder import DECODING, SPLIT, write_json
 from viewaug.schema import parse, plain
 from viewaug.terminal import say
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no `margin`."""
 _TIMED = 25
 """Whole files of each class whose durations are read."""
 
