@@ -43,8 +43,9 @@ class Profile:
     def evidence(self, scores: np.ndarray, named: np.ndarray) -> np.ndarray:
         """Probabilities (N, classes) -> nats (N, named) for each class's event against none."""
         own, background = scores[:, named], scores[:, ~named].sum(1, keepdims=True)
-        second, best = np.sort(np.pad(own, ((0, 0), (1, 0))))[:, -2:].T[..., None]
-        against = self.background * background + _RIVAL * np.where(own == best, second, best)
+        ranked = np.sort(np.pad(own, ((0, 0), (1, 0))))
+        rivals = np.where(np.equal(own, ranked[:, -1:]), ranked[:, -2:-1], ranked[:, -1:])
+        against = self.background * background + _RIVAL * rivals
         against = np.where(own < self.unknown, np.maximum(against, self.unknown), against)
         return np.log((own + _FLOOR) / (against + _FLOOR))
 
