@@ -66,8 +66,7 @@ class EventFinder:
             profile = replace(profile, margin=_SPARSE_MARGIN * profile.margin)
         suited = np.max([pool.suited for pool in pools], axis=0).tolist()
         self._decoder = Decoder(model.classes, profile, suited)
-        self._longest, self._step = max(suited), self._decoder.step
-        probes = self._decoder.probes
+        self._longest, probes = max(suited), self._decoder.probes
         self._lag = max(p.ahead + pool.lag(p.length) for pool in pools for p in probes)
         self._memory = max(self._longest, *(pool.memory for pool in pools))
         useful = max(2 * pool.scorer.frames / pool.lengths.min() for pool in pools)
@@ -164,9 +163,10 @@ class EventFinder:
             pool.advance(footage, self._origin, until, end, self._hurried)
         self._hurried = False
 
-        settled = (until - self._origin - (0 if end else self._lag)) / self._step
+        step = self._decoder.step
+        settled = (until - self._origin - (0 if end else self._lag)) / step
         stop = max(math.ceil(settled - TIE) if end else math.floor(settled + TIE), self._steps)
-        edges = (self._origin + self._step * np.arange(self._steps, stop + 1)).clip(max=until)
+        edges = (self._origin + step * np.arange(self._steps, stop + 1)).clip(max=until)
         self._steps = stop
         return self._decode(footage, edges)
 

@@ -58,13 +58,14 @@ class VideoDetector:
         small = thumbnail(frame)
         change = changed(self._seen, small)
         previous, self._previous = self._previous, small
+        unchanged, stirring = change.sum() < _FEWEST_CELLS, self._stirring
         # Somebody who has left leaves stillness behind, and may have changed little of their box.
-        loose = self._stirring != TIGHT and changed(previous, small).sum() >= _FEWEST_CELLS
-        stirring = self._stirring if loose else TIGHT
+        if not unchanged and stirring != TIGHT and changed(previous, small).sum() < _FEWEST_CELLS:
+            stirring = TIGHT
         people = self._found[self._found[:, 4] >= _LIKELY, :4]
         self._empty_since = np.inf if len(people) else min(self._empty_since, time)
         still = np.clip(self._searched - self._empty_since, _STILL_REST, _EMPTY_REST)
-        rest = still if change.sum() < _FEWEST_CELLS else self._stirring.seconds
+        rest = still if unchanged else self._stirring.seconds
         if 0 <= time - self._searched < rest:
             if _beyond_stirring(change, people, stirring).sum() < _FEWEST_CELLS:
                 return self._found.copy()
